@@ -1,0 +1,98 @@
+/*
+ * block.c: the envelope around a block's columns.
+ */
+#include "native/block.h"
+
+#include <inttypes.h>
+
+/* A block starts with numbered fields that only distributed aggregation uses. */
+enum
+{
+    INFO_END = 0,
+    INFO_IS_OVERFLOW = 1, /* one byte */
+    INFO_BUCKET = 2,      /* four bytes */
+};
+
+#define MIN_COLUMN_BYTES 4 /* two lengths, a letter of the type, and the serialization flag */
+
+static int
+skip_block_info(chc_input *in, chc_error *err)
+{
+    for (;;)
+    {
+        uint64_t field;
+
+        CHC_TRY(chc_take_varint(in, &field, err));
+        if (field == INFO_END)
+            return CHC_OK;
+        if (field != INFO_IS_OVERFLOW && field != INFO_BUCKET)
+            return chc_fail(err, CHC_ERR_PROTOCOL, "unknown block field %" PRIu64, field);
+        CHC_TRY(chc_take(in, 1, field == INFO_BUCKET ? 4 : 1, NULL, err));
+    }
+}
+
+/* *type is the header's type on entry, or NULL if it is to be parsed. */
+static int
+read_column_head(chc_input *in, const chc_type **type, chc_arena *arena, chc_error *err)
+{
+    chc_bytes column_name, type_name;
+    uint8_t *is_custom;
+    chc_type *parsed;
+
+    CHC_TRY(chc_take_string(in, &column_name, err));
+    CHC_TRY(chc_take_string(in, &type_name, err));
+    CHC_TRY(chc_take(in, 1, 1, &is_custom, err));
+    if (*is_custom != 0)
+        return chc_fail(err, CHC_ERR_PROTOCOL, "column has a serialization that was not agreed");
+    if (*type != NULL)
+    {
+        if ((*type)->name.len != type_name.len || memcmp((*type)->name.data, type_name.data, type_name.len) != 0)
+            return chc_fail(err, CHC_ERR_PROTOCOL, "column changes its type within the result");
+        return CHC_OK;
+    }
+    CHC_NEW(parsed, arena, 1, err);
+    *type = parsed;
+    return chc_parse_type(type_name, arena, parsed, err);
+}
+
+int
+chc_read_block(chc_input *in, const chc_block *header, chc_arena *arena, chc_block *block, chc_error *err)
+{
+    uint64_t ncolumns, nrows;
+
+    CHC_TRY(skip_block_info(in, err));
+    CHC_TRY(chc_take_varint(in, &ncolumns, err));
+    CHC_TRY(chc_take_varint(in, &nrows, err));
+    if (ncolumns > CHC_MAX_BLOCK_COLUMNS)
+        return chc_fail(err, CHC_ERR_LIMIT, "block has more than %d columns", CHC_MAX_BLOCK_COLUMNS);
+    if (ncolumns == 0 && nrows > 0)
+        return chc_fail(err, CHC_ERR_PROTOCOL, "block has rows but no columns");
+    if (ncolumns > 0 && header != NULL && ncolumns != header->ncolumns)
+        return chc_fail(err, CHC_ERR_PROTOCOL, "block has %" PRIu64 " columns, not %zu", ncolumns, header->ncolumns);
+
+    *block = (chc_block){.nrows = nrows, .ncolumns = ncolumns};
+    CHC_TRY(chc_input_need(in, ncolumns * MIN_COLUMN_BYTES, err));
+    CHC_NEW(block->columns, arena, ncolumns, err);
+    for (size_t i = 0; i < ncolumns; i++)
+    {
+        const chc_type *type = header != NULL ? header->columns[i].type : NULL;
+
+        CHC_TRY(read_column_head(in, &type, arena, err));
+        CHC_TRY(chc_read_column(in, type, nrows, arena, &block->columns[i], err));
+    }
+    return CHC_OK;
+}
+
+void
+chc_put_empty_block(chc_output *out)
+{
+    const int32_t no_bucket = -1;
+
+    chc_put_varint(out, INFO_IS_OVERFLOW);
+    chc_put_varint(out, 0);
+    chc_put_varint(out, INFO_BUCKET);
+    chc_put(out, &no_bucket, sizeof(no_bucket));
+    chc_put_varint(out, INFO_END);
+    chc_put_varint(out, 0); /* columns */
+    chc_put_varint(out, 0); /* rows */
+}

@@ -1,0 +1,30 @@
+/*
+ * block.h: a block, the unit that rows travel in: a column after another, each with its name and type.
+ */
+#ifndef CHC_NATIVE_BLOCK_H
+#define CHC_NATIVE_BLOCK_H
+
+#include "native/column.h"
+#include "native/output.h"
+
+#define CHC_MAX_BLOCK_COLUMNS 65536
+
+typedef struct chc_block
+{
+    size_t nrows;
+    size_t ncolumns;
+    chc_column *columns;
+} chc_block;
+
+/*
+ * Reads a block whose parts are in the arena and in the input.
+ *
+ * header is NULL, or an earlier block of the same result. Then the block must have the header's types or no columns,
+ * and shares the header's parsed types.
+ */
+int chc_read_block(chc_input *in, const chc_block *header, chc_arena *arena, chc_block *block, chc_error *err);
+
+/* The block of no columns, which ends the client's data. */
+void chc_put_empty_block(chc_output *out);
+
+#endif

@@ -1,0 +1,75 @@
+/*
+ * memory.c: chunk chains and arenas.
+ */
+#include "native/memory.h"
+
+#include <stdint.h>
+
+#define MIN_CHUNK 1024
+#define MAX_REQUEST (SIZE_MAX / 4) /* keeps every sum and doubling below from wrapping */
+
+int
+chc_chunk_push(const chc_allocator *allocator, chc_chunk **chain, size_t min_capacity, chc_error *err)
+{
+    size_t capacity = *chain != NULL ? 2 * (*chain)->capacity : MIN_CHUNK;
+
+    if (capacity < min_capacity)
+        capacity = min_capacity;
+
+    chc_chunk *chunk = capacity <= MAX_REQUEST ? allocator->allocate(allocator->ud, sizeof(*chunk) + capacity) : NULL;
+
+    if (chunk == NULL)
+        return chc_fail(err, CHC_ERR_OOM, "out of memory for %zu bytes", capacity);
+    chunk->older = *chain;
+    chunk->capacity = capacity;
+    *chain = chunk;
+    return CHC_OK;
+}
+
+void
+chc_chunk_free(const chc_allocator *allocator, chc_chunk **chain)
+{
+    while (*chain != NULL)
+    {
+        chc_chunk *chunk = *chain;
+
+        *chain = chunk->older;
+        allocator->release(allocator->ud, chunk);
+    }
+}
+
+void *
+chc_arena_alloc(chc_arena *arena, size_t count, size_t size, chc_error *err)
+{
+    size_t bytes;
+
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > MAX_REQUEST)
+    {
+        chc_set_error(err, CHC_ERR_OOM, "out of memory for %zu items of %zu bytes", count, size);
+        return NULL;
+    }
+    bytes = (bytes + 7) & ~(size_t) 7;
+    if (arena->chunk == NULL || bytes > arena->chunk->capacity - arena->used)
+    {
+        if (chc_chunk_push(arena->allocator, &arena->chunk, bytes, err) != CHC_OK)
+            return NULL;
+        arena->used = 0;
+    }
+    arena->used += bytes;
+    return arena->chunk->data + arena->used - bytes;
+}
+
+void
+chc_arena_reset(chc_arena *arena)
+{
+    if (arena->chunk != NULL)
+        chc_chunk_free(arena->allocator, &arena->chunk->older);
+    arena->used = 0;
+}
+
+void
+chc_arena_free(chc_arena *arena)
+{
+    chc_chunk_free(arena->allocator, &arena->chunk);
+    arena->used = 0;
+}

@@ -1,0 +1,78 @@
+/*
+ * output.c: build bytes to send.
+ */
+#include "native/output.h"
+
+#include <string.h>
+
+uint8_t *
+chc_output_reserve(chc_output *out, size_t len)
+{
+    chc_error ignored;
+    size_t total;
+
+    if (out->failed || __builtin_add_overflow(out->len, len, &total))
+        out->failed = true;
+    else if (out->chunk == NULL || total > out->chunk->capacity)
+    {
+        out->failed = chc_chunk_push(out->allocator, &out->chunk, total, &ignored) != CHC_OK;
+        if (!out->failed && out->chunk->older != NULL)
+        {
+            memcpy(out->chunk->data, out->chunk->older->data, out->len);
+            chc_chunk_free(out->allocator, &out->chunk->older);
+        }
+    }
+    return out->failed ? NULL : out->chunk->data + out->len;
+}
+
+int
+chc_output_status(const chc_output *out, chc_error *err)
+{
+    return out->failed ? chc_fail(err, CHC_ERR_OOM, "out of memory for data to send") : CHC_OK;
+}
+
+void
+chc_output_clear(chc_output *out)
+{
+    out->len = 0;
+    out->failed = false;
+}
+
+void
+chc_output_free(chc_output *out)
+{
+    chc_chunk_free(out->allocator, &out->chunk);
+    chc_output_clear(out);
+}
+
+void
+chc_put(chc_output *out, const void *bytes, size_t len)
+{
+    uint8_t *into = chc_output_reserve(out, len);
+
+    if (into == NULL || len == 0)
+        return;
+    memcpy(into, bytes, len);
+    out->len += len;
+}
+
+void
+chc_put_varint(chc_output *out, uint64_t value)
+{
+    uint8_t bytes[10];
+    size_t len = 0;
+
+    for (; value >= 0x80; value >>= 7)
+        bytes[len++] = (uint8_t) (value | 0x80);
+    bytes[len++] = (uint8_t) value;
+    chc_put(out, bytes, len);
+}
+
+void
+chc_put_string(chc_output *out, const char *string)
+{
+    size_t len = strlen(string);
+
+    chc_put_varint(out, len);
+    chc_put(out, string, len);
+}

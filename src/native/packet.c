@@ -1,0 +1,219 @@
+/*
+ * packet.c: read the packets that a server sends.
+ */
+#include "native/packet.h"
+
+#include <inttypes.h>
+
+#define MAX_PASSWORD_RULES 256 /* the server's own limit */
+#define LOG_TEXT_COLUMN 7
+
+/* Passes over the fields that a layout lists: s for a string, v for a varint, 1 or 8 for that many bytes. */
+static int
+skip_fields(chc_input *in, const char *layout, chc_error *err)
+{
+    chc_bytes string;
+    uint64_t number;
+
+    for (; *layout != '\0'; layout++)
+    {
+        if (*layout == 's')
+            CHC_TRY(chc_take_string(in, &string, err));
+        else if (*layout == 'v')
+            CHC_TRY(chc_take_varint(in, &number, err));
+        else
+            CHC_TRY(chc_take(in, (uint64_t) (*layout - '0'), 1, NULL, err));
+    }
+    return CHC_OK;
+}
+
+static int
+read_exception(chc_client *client, chc_error *err)
+{
+    uint8_t *code;
+
+    CHC_TRY(chc_take(&client->wire, 1, sizeof(int32_t), &code, err));
+    client->exception.code = (int32_t) chc_load32(code);
+    CHC_TRY(skip_fields(&client->wire, "s", err)); /* class */
+    CHC_TRY(chc_take_string(&client->wire, &client->exception.message, err));
+    CHC_TRY(skip_fields(&client->wire, "s1", err)); /* stack trace; a flag that is always 0 */
+    return chc_fail(err, CHC_ERR_SERVER, "server exception with code %d", client->exception.code);
+}
+
+/* Any reply may be an exception. */
+static int
+start_packet(chc_client *client, uint64_t *kind, chc_error *err)
+{
+    chc_input_release(&client->wire);
+    chc_input_release(&client->unframed);
+    chc_arena_reset(&client->block_arena);
+    CHC_TRY(chc_take_varint(&client->wire, kind, err));
+    return *kind == CHC_SERVER_EXCEPTION ? read_exception(client, err) : CHC_OK;
+}
+
+static int
+unexpected(uint64_t kind, chc_error *err)
+{
+    return chc_fail(err, CHC_ERR_PROTOCOL, "unexpected packet of type %" PRIu64, kind);
+}
+
+int
+chc_receive_hello(chc_client *client, chc_error *err)
+{
+    chc_input *in = &client->wire;
+    uint64_t kind, major, minor, revision, nrules;
+
+    CHC_TRY(start_packet(client, &kind, err));
+    if (kind == 'H')
+        return chc_fail(err, CHC_ERR_PROTOCOL, "the port speaks HTTP, not ClickHouse's native protocol");
+    if (kind != CHC_SERVER_HELLO)
+        return chc_fail(err, CHC_ERR_PROTOCOL, "the port does not speak ClickHouse's native protocol");
+    CHC_TRY(skip_fields(in, "s", err)); /* name */
+    CHC_TRY(chc_take_varint(in, &major, err));
+    CHC_TRY(chc_take_varint(in, &minor, err));
+    CHC_TRY(chc_take_varint(in, &revision, err));
+    if (revision < CHC_REVISION)
+        return chc_fail(err, CHC_ERR_UNSUPPORTED,
+                        "ClickHouse %" PRIu64 ".%" PRIu64 " is too old: it speaks protocol revision %" PRIu64
+                        ", and %d is needed",
+                        major, minor, revision, CHC_REVISION);
+    CHC_TRY(skip_fields(in, "ssv", err)); /* time zone, display name, patch version */
+    CHC_TRY(chc_take_varint(in, &nrules, err));
+    if (nrules > MAX_PASSWORD_RULES)
+        return chc_fail(err, CHC_ERR_PROTOCOL, "too many password rules");
+    for (uint64_t i = 0; i < nrules; i++)
+        CHC_TRY(skip_fields(in, "ss", err)); /* pattern, message */
+    return skip_fields(in, "8", err);        /* nonce */
+}
+
+int
+chc_receive_pong(chc_client *client, chc_error *err)
+{
+    uint64_t kind;
+
+    CHC_TRY(start_packet(client, &kind, err));
+    return kind == CHC_SERVER_PONG ? CHC_OK : unexpected(kind, err);
+}
+
+/* Each packet holds what was added since the last one. */
+static int
+read_progress(chc_client *client, chc_error *err)
+{
+    chc_progress *sum = &client->progress;
+    uint64_t *fields[] = {&sum->read_rows,    &sum->read_bytes,    &sum->total_rows, &sum->total_bytes,
+                          &sum->written_rows, &sum->written_bytes, &sum->elapsed_ns};
+
+    for (size_t i = 0; i < CHC_LENGTHOF(fields); i++)
+    {
+        uint64_t added;
+
+        CHC_TRY(chc_take_varint(&client->wire, &added, err));
+        *fields[i] += added;
+    }
+    return CHC_OK;
+}
+
+static int
+read_framed_block(chc_client *client, const chc_block *header, chc_arena *arena, chc_block *block, chc_error *err)
+{
+    CHC_TRY(skip_fields(&client->wire, "s", err)); /* table name */
+    CHC_TRY(chc_read_block(&client->unframed, header, arena, block, err));
+    if (chc_input_available(&client->unframed) > 0)
+        return chc_fail(err, CHC_ERR_PROTOCOL, "frame goes on after the end of its block");
+    return CHC_OK;
+}
+
+/* Logs and counters are sent without frames. */
+static int
+read_bare_block(chc_client *client, chc_block *block, chc_error *err)
+{
+    CHC_TRY(skip_fields(&client->wire, "s", err)); /* table name */
+    return chc_read_block(&client->wire, NULL, &client->block_arena, block, err);
+}
+
+static int
+read_header(chc_client *client, chc_block *block, chc_error *err)
+{
+    chc_arena_reset(&client->header_arena);
+    CHC_TRY(read_framed_block(client, NULL, &client->header_arena, block, err));
+    if (block->nrows > 0)
+        return chc_fail(err, CHC_ERR_PROTOCOL, "rows arrived before their header");
+    client->header = *block;
+    return CHC_OK;
+}
+
+static int
+read_log(chc_client *client, chc_block *block, chc_error *err)
+{
+    CHC_TRY(read_bare_block(client, block, err));
+    if (block->ncolumns <= LOG_TEXT_COLUMN || block->columns[LOG_TEXT_COLUMN].type->kind != CHC_STRING)
+        return chc_fail(err, CHC_ERR_PROTOCOL, "log packet has no text");
+    return CHC_OK;
+}
+
+chc_bytes
+chc_log_line(const chc_block *log, size_t row)
+{
+    return chc_column_string(&log->columns[LOG_TEXT_COLUMN], row);
+}
+
+/* Sets *matters if the packet is one for the caller. */
+static int
+read_packet(chc_client *client, chc_packet *packet, bool *matters, chc_error *err)
+{
+    uint64_t kind;
+
+    CHC_TRY(start_packet(client, &kind, err));
+    *matters = true;
+    switch (kind)
+    {
+        case CHC_SERVER_DATA:
+            packet->kind = client->header.ncolumns == 0 ? CHC_PACKET_HEADER : CHC_PACKET_ROWS;
+            if (packet->kind == CHC_PACKET_HEADER)
+                CHC_TRY(read_header(client, &packet->block, err));
+            else
+                CHC_TRY(read_framed_block(client, &client->header, &client->block_arena, &packet->block, err));
+            *matters = packet->kind == CHC_PACKET_HEADER ? packet->block.ncolumns > 0 : packet->block.nrows > 0;
+            return CHC_OK;
+        case CHC_SERVER_PROGRESS:
+            packet->kind = CHC_PACKET_PROGRESS;
+            return read_progress(client, err);
+        case CHC_SERVER_LOG:
+            packet->kind = CHC_PACKET_LOG;
+            return read_log(client, &packet->block, err);
+        case CHC_SERVER_TABLE_COLUMNS:
+            packet->kind = CHC_PACKET_WANTS_ROWS;
+            return skip_fields(&client->wire, "ss", err);
+        case CHC_SERVER_END_OF_STREAM:
+            packet->kind = CHC_PACKET_END;
+            return CHC_OK;
+        default:
+            break;
+    }
+
+    *matters = false;
+    switch (kind)
+    {
+        case CHC_SERVER_TOTALS:
+        case CHC_SERVER_EXTREMES:
+            return read_framed_block(client, NULL, &client->block_arena, &packet->block, err);
+        case CHC_SERVER_PROFILE_EVENTS:
+            return read_bare_block(client, &packet->block, err);
+        case CHC_SERVER_PROFILE_INFO:
+            return skip_fields(&client->wire, "vvv1v1", err);
+        case CHC_SERVER_TIMEZONE_UPDATE:
+            return skip_fields(&client->wire, "s", err);
+        default:
+            return unexpected(kind, err);
+    }
+}
+
+int
+chc_client_receive(chc_client *client, chc_packet *packet, chc_error *err)
+{
+    bool matters = false;
+
+    while (!matters)
+        CHC_TRY(read_packet(client, packet, &matters, err));
+    return CHC_OK;
+}
