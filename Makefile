@@ -1,0 +1,22 @@
+# make && make install. Add CHC_NO_LZ4=1 or CHC_NO_ZSTD=1 to build without that library.
+
+MODULE_big = chc_fdw
+EXTENSION = chc_fdw
+DATA = chc_fdw--0.1.sql
+OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c src/*/*.c))
+
+PG_CPPFLAGS = -Isrc $(if $(CHC_NO_LZ4),-DCHC_NO_LZ4) $(if $(CHC_NO_ZSTD),-DCHC_NO_ZSTD)
+PG_CFLAGS = -std=gnu11 -fvisibility=hidden -ftree-vectorize -Wextra -Wno-unused-parameter -Wno-declaration-after-statement
+SHLIB_LINK = $(if $(CHC_NO_LZ4),,-llz4) $(if $(CHC_NO_ZSTD),,-lzstd) -lm
+
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=chc_fdw --encoding=UTF8 --no-locale
+
+# JIT would find nothing to inline, so there is no need for bitcode or for clang.
+override with_llvm = no
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(OBJS): $(wildcard src/*/*.h)

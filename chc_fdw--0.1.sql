@@ -1,0 +1,16 @@
+\echo Use "CREATE EXTENSION chc_fdw" to load this file. \quit
+
+CREATE FUNCTION chc_fdw_handler() RETURNS fdw_handler
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+CREATE FUNCTION chc_fdw_validator(text[], oid) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+CREATE FOREIGN DATA WRAPPER chc_fdw HANDLER chc_fdw_handler VALIDATOR chc_fdw_validator;
+
+CREATE FUNCTION chc_fdw_exec(server text, sql text) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+COMMENT ON FUNCTION chc_fdw_exec(text, text) IS 'run one ClickHouse statement at once, outside the transaction';
+
+REVOKE ALL ON FUNCTION chc_fdw_exec(text, text) FROM PUBLIC;

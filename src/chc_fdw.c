@@ -1,0 +1,78 @@
+/*
+ * chc_fdw.c: the functions that SQL calls. Nothing else is exported.
+ */
+#include "postgres.h"
+
+#include "access/reloptions.h"
+#include "catalog/pg_foreign_server_d.h"
+#include "miscadmin.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+
+#include "exec/callbacks.h"
+#include "plan/scan_plan.h"
+#include "remote/options.h"
+#include "remote/query.h"
+
+/* PostgreSQL 15 expects every symbol to be visible, and we hide ours: other extensions have chc_* symbols too. */
+#if PG_VERSION_NUM < 160000
+#undef PGDLLEXPORT
+#define PGDLLEXPORT __attribute__((visibility("default")))
+#endif
+
+PG_MODULE_MAGIC;
+
+PG_FUNCTION_INFO_V1(chc_fdw_handler);
+PG_FUNCTION_INFO_V1(chc_fdw_validator);
+PG_FUNCTION_INFO_V1(chc_fdw_exec);
+
+PGDLLEXPORT Datum
+chc_fdw_handler(PG_FUNCTION_ARGS)
+{
+    FdwRoutine *routine = makeNode(FdwRoutine);
+
+    add_planner_callbacks(routine);
+    add_scan_callbacks(routine);
+    add_import_callbacks(routine);
+    PG_RETURN_POINTER(routine);
+}
+
+PGDLLEXPORT Datum
+chc_fdw_validator(PG_FUNCTION_ARGS)
+{
+    validate_options(untransformRelOptions(PG_GETARG_DATUM(0)), PG_GETARG_OID(1));
+    PG_RETURN_VOID();
+}
+
+/* Another wrapper's user mapping holds credentials that were not meant for us. */
+static Oid
+usable_server(const char *name)
+{
+    ForeignServer *server = GetForeignServerByName(name, false);
+#if PG_VERSION_NUM >= 160000
+    AclResult access = object_aclcheck(ForeignServerRelationId, server->serverid, GetUserId(), ACL_USAGE);
+#else
+    AclResult access = pg_foreign_server_aclcheck(server->serverid, GetUserId(), ACL_USAGE);
+#endif
+    Oid handler = GetForeignDataWrapper(server->fdwid)->fdwhandler;
+    FmgrInfo function = {0};
+
+    if (access != ACLCHECK_OK)
+        aclcheck_error(access, OBJECT_FOREIGN_SERVER, name);
+    if (OidIsValid(handler))
+        fmgr_info(handler, &function);
+    if (function.fn_addr != chc_fdw_handler)
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("server \"%s\" is not a chc_fdw server", name));
+    return server->serverid;
+}
+
+PGDLLEXPORT Datum
+chc_fdw_exec(PG_FUNCTION_ARGS)
+{
+    Oid serverid = usable_server(text_to_cstring(PG_GETARG_TEXT_PP(0)));
+
+    PreventCommandIfReadOnly("chc_fdw_exec()");
+    query_execute(serverid, GetUserId(), text_to_cstring(PG_GETARG_TEXT_PP(1)));
+    PG_RETURN_VOID();
+}

@@ -1,0 +1,158 @@
+/*
+ * mapping.c: the table of type pairs, and the assembly of a decoder from it. docs/types.md is the users' view.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "convert/mapping.h"
+
+typedef uint64 Kinds;
+
+#define KIND(name) ((Kinds) 1 << CHC_##name)
+#define BIG_INTEGERS (KIND(UINT64) | KIND(INT128) | KIND(UINT128) | KIND(INT256) | KIND(UINT256))
+#define INTEGERS                                                                                                       \
+    (KIND(INT8) | KIND(UINT8) | KIND(INT16) | KIND(UINT16) | KIND(INT32) | KIND(UINT32) | KIND(INT64) | BIG_INTEGERS)
+#define NUMBERS (INTEGERS | KIND(DECIMAL) | KIND(BFLOAT16) | KIND(FLOAT32) | KIND(FLOAT64))
+#define STRINGS (KIND(STRING) | KIND(FIXED_STRING) | KIND(ENUM))
+#define DATES (KIND(DATE) | KIND(DATE32))
+#define INSTANTS (KIND(DATETIME) | KIND(DATETIME64))
+#define DURATIONS (KIND(TIME) | KIND(INTERVAL_SECONDS) | KIND(INTERVAL_DAYS) | KIND(INTERVAL_MONTHS))
+#define ADDRESSES (KIND(IPV4) | KIND(IPV6))
+#define PRINTABLE (INTEGERS | KIND(DECIMAL) | KIND(UUID) | ADDRESSES) /* their text depends on no setting */
+
+typedef struct Mapping
+{
+    Oid type;
+    DecoderMaker make;
+    Kinds imports; /* are imported as this type */
+    Kinds accepts; /* may also be declared as it */
+} Mapping;
+
+static const Mapping mappings[] = {
+    {BOOLOID, integer_decoder, KIND(BOOL), INTEGERS},
+    {INT2OID, integer_decoder, KIND(INT8) | KIND(UINT8) | KIND(INT16), NUMBERS | KIND(BOOL)},
+    {INT4OID, integer_decoder, KIND(UINT16) | KIND(INT32), NUMBERS | KIND(BOOL)},
+    {INT8OID, integer_decoder, KIND(UINT32) | KIND(INT64), NUMBERS | KIND(BOOL)},
+    {NUMERICOID, numeric_decoder, BIG_INTEGERS | KIND(DECIMAL), NUMBERS},
+    {FLOAT4OID, float_decoder, KIND(BFLOAT16) | KIND(FLOAT32), NUMBERS},
+    {FLOAT8OID, float_decoder, KIND(FLOAT64), NUMBERS},
+    {TEXTOID, text_decoder, STRINGS | KIND(NOTHING), PRINTABLE},
+    {VARCHAROID, text_decoder, 0, STRINGS | PRINTABLE},
+    {BPCHAROID, text_decoder, 0, STRINGS | PRINTABLE},
+    {BYTEAOID, bytea_decoder, 0, STRINGS},
+    {ANYENUMOID, label_decoder, 0, STRINGS},
+    {DATEOID, date_decoder, DATES, 0},
+    {TIMESTAMPTZOID, timestamp_decoder, INSTANTS, 0},
+    {TIMESTAMPOID, timestamp_decoder, 0, INSTANTS | DATES},
+    {INTERVALOID, interval_decoder, DURATIONS, 0},
+    {TIMEOID, interval_decoder, 0, KIND(TIME)},
+    {UUIDOID, uuid_decoder, KIND(UUID), 0},
+    {INETOID, inet_decoder, ADDRESSES, 0},
+    {CIDROID, inet_decoder, 0, ADDRESSES},
+};
+
+static bool
+is_among(const chc_type *remote, Kinds kinds)
+{
+    return (kinds >> remote->kind & 1) != 0;
+}
+
+bool
+imported_type(const chc_type *remote, Oid *type, int32 *typmod)
+{
+    remote = chc_type_unwrap(remote);
+    for (size_t i = 0; i < lengthof(mappings); i++)
+    {
+        if (!is_among(remote, mappings[i].imports))
+            continue;
+        *type = mappings[i].type;
+        *typmod = *type == NUMERICOID ? (remote->precision << 16 | remote->scale) + VARHDRSZ : -1;
+        return true;
+    }
+    return false;
+}
+
+static const Mapping *
+find_mapping(const chc_type *remote, Oid type)
+{
+    if (type_is_enum(type))
+        type = ANYENUMOID;
+    for (size_t i = 0; i < lengthof(mappings); i++)
+        if (mappings[i].type == type && is_among(remote, mappings[i].imports | mappings[i].accepts))
+            return &mappings[i];
+    return NULL;
+}
+
+/* Types that ClickHouse users keep in a String: json, jsonb, xml, uuid, inet, and most types of extensions. */
+static bool
+is_stored_as_text(Oid type)
+{
+    char category;
+    bool preferred;
+
+    if (type == NAMEOID) /* its input function truncates */
+        return false;
+    get_type_category_preferred(type, &category, &preferred);
+    return category == TYPCATEGORY_USER || category == TYPCATEGORY_STRING || category == TYPCATEGORY_NETWORK;
+}
+
+/* For a remote type that is neither Nullable nor LowCardinality. */
+static Decoder *
+make_plain_decoder(const chc_type *remote, const Mapping *mapping, Oid type, int32 typmod)
+{
+    Decoder *decoder = mapping->make(remote, type, typmod);
+    Oid source_type;
+    int32 source_typmod;
+
+    if (remote->kind == CHC_FIXED_STRING)
+        return fixed_string_decoder(decoder);
+    if (remote->kind == CHC_ENUM)
+        return enum_decoder(remote, decoder);
+    if (mapping->make == text_decoder && remote->kind != CHC_STRING &&
+        imported_type(remote, &source_type, &source_typmod))
+        return printed_decoder(make_decoder(remote, source_type, -1), decoder);
+    return decoder;
+}
+
+static Decoder *
+add_boxes(const chc_type *remote, Decoder *plain)
+{
+    if (remote->kind == CHC_NULLABLE)
+        return nullable_decoder(add_boxes(remote->children, plain));
+    if (remote->kind == CHC_LOW_CARDINALITY)
+        return low_cardinality_decoder(remote, plain);
+    return plain;
+}
+
+static Decoder *
+make_base_type_decoder(const chc_type *remote, Oid type, int32 typmod)
+{
+    const chc_type *plain = chc_type_unwrap(remote);
+    const Mapping *mapping = find_mapping(plain, type);
+
+    if (plain->kind == CHC_NOTHING)
+        return nothing_decoder(type, typmod);
+    if (mapping != NULL)
+    {
+        Decoder *decoder = add_boxes(remote, make_plain_decoder(plain, mapping, type, typmod));
+
+        return mapping->make == text_decoder ? transcoding_decoder(decoder) : decoder;
+    }
+    if (is_among(plain, STRINGS) && is_stored_as_text(type))
+        return parsing_decoder(make_base_type_decoder(remote, TEXTOID, -1), type, typmod);
+    return NULL;
+}
+
+Decoder *
+make_decoder(const chc_type *remote, Oid type, int32 typmod)
+{
+    Oid base_type = getBaseTypeAndTypmod(type, &typmod);
+    Decoder *decoder = make_base_type_decoder(remote, base_type, typmod);
+
+    if (decoder != NULL && base_type != type && DomainHasConstraints(type))
+        return domain_decoder(decoder, type);
+    return decoder;
+}

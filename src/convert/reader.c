@@ -1,0 +1,161 @@
+/*
+ * reader.c: run a column's decoder, and put what does not fit into words.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "convert/mapping.h"
+#include "convert/printable.h"
+#include "convert/reader.h"
+#include "convert/varlena.h"
+
+#define MAX_VALUE_SHOWN 80
+
+static char *
+declared_type(const ColumnReader *reader)
+{
+    return format_type_with_typemod(reader->attribute->atttypid, reader->attribute->atttypmod);
+}
+
+static int
+hint_type(Oid type, int32 typmod)
+{
+    return errhint("Declare the column as %s.", format_type_with_typemod(type, typmod));
+}
+
+void
+reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const chc_type *remote, size_t capacity)
+{
+    Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table), attnum - 1);
+    Oid type;
+    int32 typmod;
+
+    *reader = (ColumnReader){
+        .batch = batch_new(capacity),
+        .index = attnum - 1,
+        .decoder = make_decoder(remote, attribute->atttypid, attribute->atttypmod),
+        .table_name = RelationGetRelationName(table),
+        .attribute = attribute,
+    };
+    if (reader->decoder != NULL)
+        return;
+    if (!imported_type(remote, &type, &typmod))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot read column \"%s\" of foreign table \"%s\"", NameStr(attribute->attname),
+                       reader->table_name),
+                errdetail("The remote type %s is not supported.", printable_type(remote)));
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("column \"%s\" of foreign table \"%s\" does not match its remote type", NameStr(attribute->attname),
+                   reader->table_name),
+            errdetail("The remote type %s cannot be read as %s.", printable_type(remote), declared_type(reader)),
+            hint_type(type, typmod));
+}
+
+static void
+name_the_column(void *arg)
+{
+    const ColumnReader *reader = arg;
+
+    errcontext("column \"%s\" of foreign table \"%s\"", NameStr(reader->attribute->attname), reader->table_name);
+}
+
+static void
+reject_nulls(Batch *batch)
+{
+    if (memchr(batch->states, ROW_NULL, batch->count) == NULL)
+        return;
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->states[i] == ROW_NULL)
+            batch->states[i] = MISFIT_NULL;
+    batch->has_misfits = true;
+}
+
+void
+reader_fill(ColumnReader *reader, const chc_column *column, size_t first, size_t count)
+{
+    ErrorContextCallback context = {.previous = error_context_stack, .callback = name_the_column, .arg = reader};
+
+    reader->batch.count = count;
+    reader->batch.has_misfits = false;
+    memset(reader->batch.states, ROW_VALUE, count);
+    error_context_stack = &context;
+    decoder_run(reader->decoder, column, first, &reader->batch);
+    error_context_stack = context.previous;
+
+    /* The planner trusts NOT NULL. */
+    if (reader->attribute->attnotnull)
+        reject_nulls(&reader->batch);
+}
+
+/* A remote value for a message, read as the type that fits it best. NULL if even that does not hold it. */
+static char *
+show_value(const chc_column *column, size_t row, Oid type)
+{
+    Batch batch = batch_new(1);
+    Oid output;
+    bool is_varlena;
+
+    decoder_run(make_decoder(column->type, type == TEXTOID ? BYTEAOID : type, -1), column, row, &batch);
+    if (batch.states[0] != ROW_VALUE)
+        return NULL;
+    if (type == TEXTOID)
+    {
+        bytea *bytes = (bytea *) DatumGetPointer(batch.values[0]);
+
+        return psprintf("\"%s\"",
+                        printable((chc_bytes){VARDATA_ANY(bytes), VARSIZE_ANY_EXHDR(bytes)}, MAX_VALUE_SHOWN));
+    }
+    getTypeOutputInfo(type, &output, &is_varlena);
+    return OidOutputFunctionCall(output, batch.values[0]);
+}
+
+static const struct
+{
+    int sqlstate;
+    const char *summary;
+    const char *explanation;
+} misfits[] = {
+    [MISFIT_RANGE] = {ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, "value out of range", "does not fit in"},
+    [MISFIT_PRECISION] = {ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, "value too precise", "would be rounded in"},
+    [MISFIT_LENGTH] = {ERRCODE_STRING_DATA_RIGHT_TRUNCATION, "value too long", "does not fit in"},
+    [MISFIT_ENCODING] = {ERRCODE_CHARACTER_NOT_IN_REPERTOIRE, "invalid text",
+                         "has a NUL or is not UTF-8, so it does not fit in"},
+    [MISFIT_LABEL] = {ERRCODE_INVALID_TEXT_REPRESENTATION, "unknown enum label", "matches no label of"},
+};
+
+void
+reader_raise(const ColumnReader *reader, const chc_column *column, size_t row, RowState misfit)
+{
+    const char *name = NameStr(reader->attribute->attname);
+    const chc_type *remote = chc_type_unwrap(column->type);
+    int sqlstate;
+    Oid type = InvalidOid;
+    int32 typmod = -1;
+
+    if (misfit == MISFIT_NULL)
+        ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+                errmsg("null value for column \"%s\" of foreign table \"%s\"", name, reader->table_name),
+                errdetail("The column is declared NOT NULL, but the remote value is NULL."));
+    (void) imported_type(remote, &type, &typmod);
+    sqlstate = misfits[misfit].sqlstate;
+    if (sqlstate == ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE && TypeCategory(type) != TYPCATEGORY_NUMERIC)
+        sqlstate = ERRCODE_DATETIME_VALUE_OUT_OF_RANGE;
+
+    char *value = show_value(column, row, type);
+
+    /* ClickHouse lets a Decimal exceed its own precision. */
+    if (type == reader->decoder->type && typmod == reader->decoder->typmod)
+        typmod = -1;
+    if (misfit == MISFIT_ENCODING)
+        type = BYTEAOID;
+    ereport(ERROR, errcode(sqlstate),
+            errmsg("%s for column \"%s\" of foreign table \"%s\"", misfits[misfit].summary, name, reader->table_name),
+            errdetail("The remote %s value%s%s %s type %s.", printable_type(remote), value != NULL ? " " : "",
+                      value != NULL ? value : "", misfits[misfit].explanation, declared_type(reader)),
+            value != NULL ? hint_type(type, typmod) : 0);
+}

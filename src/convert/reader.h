@@ -1,0 +1,28 @@
+/*
+ * reader.h: read a remote column as a column of a foreign table, with errors that name it.
+ */
+#ifndef CHC_CONVERT_READER_H
+#define CHC_CONVERT_READER_H
+
+#include "utils/relcache.h"
+
+#include "convert/decoder.h"
+
+typedef struct ColumnReader
+{
+    Batch batch; /* the rows that reader_fill read last */
+    int index;   /* of the column in a tuple */
+    Decoder *decoder;
+    const char *table_name;
+    Form_pg_attribute attribute;
+} ColumnReader;
+
+/* For batches of up to capacity rows. Raises an error if the two types can never match. */
+void reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const chc_type *remote, size_t capacity);
+
+void reader_fill(ColumnReader *reader, const chc_column *column, size_t first, size_t count);
+
+/* Raises the error for a row of the column that the batch marks as misfit. */
+void reader_raise(const ColumnReader *reader, const chc_column *column, size_t row, RowState misfit);
+
+#endif

@@ -1,0 +1,12 @@
+/*
+ * callbacks.h: each file of exec/ that serves the FDW interface fills in its own part of it.
+ */
+#ifndef CHC_EXEC_CALLBACKS_H
+#define CHC_EXEC_CALLBACKS_H
+
+#include "foreign/fdwapi.h"
+
+void add_scan_callbacks(FdwRoutine *routine);
+void add_import_callbacks(FdwRoutine *routine);
+
+#endif

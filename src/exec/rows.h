@@ -1,0 +1,67 @@
+/*
+ * rows.h: the result of a remote query, a row at a time.
+ */
+#ifndef CHC_EXEC_ROWS_H
+#define CHC_EXEC_ROWS_H
+
+#include "executor/tuptable.h"
+
+#include "convert/reader.h"
+#include "remote/query.h"
+
+/* The rows come from the current batch, which is part of the current block. */
+typedef struct Rows
+{
+    size_t next; /* in the batch */
+    size_t count;
+    bool has_misfits;
+    int ncolumns;
+    ColumnReader *readers;
+
+    const chc_block *block;
+    size_t first;    /* the row of the block that starts the batch */
+    size_t capacity; /* of a batch */
+    RemoteQuery *query;
+    MemoryContext context;
+    MemoryContext batch_context;
+} Rows;
+
+/* Starts the query. Its columns are the listed attributes of the table. */
+Rows *rows_open(Relation table, List *attnums, const char *sql, Oid serverid, Oid userid);
+void rows_close(Rows *rows);
+
+bool rows_next_batch(Rows *rows);
+
+/*
+ * Stores the next row in an empty virtual slot, or returns false. Its Datums last until the next call. Attributes
+ * that were not fetched are left as they are. If rows->has_misfits, see rows_misfits before using the slot.
+ */
+static inline bool
+rows_next(Rows *rows, TupleTableSlot *slot)
+{
+    if (unlikely(rows->next == rows->count) && !rows_next_batch(rows))
+        return false;
+
+    size_t row = rows->next++;
+    Datum *values = slot->tts_values;
+    bool *isnull = slot->tts_isnull;
+    const ColumnReader *end = rows->readers + rows->ncolumns;
+
+    for (const ColumnReader *reader = rows->readers; reader < end; reader++)
+    {
+        int index = reader->index;
+
+        values[index] = reader->batch.values[row];
+        isnull[index] = reader->batch.states[row] != ROW_VALUE;
+    }
+    ExecStoreVirtualTuple(slot);
+    return true;
+}
+
+/* The attributes of the current row that do not fit, numbered as by pull_varattnos. They are NULL in the slot. */
+Bitmapset *rows_misfits(const Rows *rows);
+
+/* Raises the error for the first of them. */
+void rows_raise_misfit(const Rows *rows);
+
+#endif

@@ -1,0 +1,112 @@
+/*
+ * scan_plan.c: the size, path and plan of a scan of one foreign table. Planning never contacts the server.
+ */
+#include "postgres.h"
+
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/planmain.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/rel.h"
+
+#include "deparse/select.h"
+#include "plan/scan_plan.h"
+
+/* ClickHouse tables are seldom small, and a plan made for too few rows fails far worse than one made for too many. */
+#define ASSUMED_ROWS 100000
+#define ROUND_TRIP_COST 100
+
+static List *
+pack_scan_plan(ScanPlan plan)
+{
+    return list_make3(makeString(plan.sql), plan.attnums, makeBoolean(plan.may_rescan));
+}
+
+ScanPlan
+scan_plan_of(const ForeignScan *plan)
+{
+    return (ScanPlan){
+        .sql = strVal(linitial(plan->fdw_private)),
+        .attnums = lsecond(plan->fdw_private),
+        .may_rescan = boolVal(lthird(plan->fdw_private)),
+    };
+}
+
+static void
+estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
+{
+    if (rel->tuples < 0)
+        rel->tuples = ASSUMED_ROWS;
+    set_baserel_size_estimates(root, rel);
+}
+
+static void
+add_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
+{
+    Cost startup = ROUND_TRIP_COST + rel->baserestrictcost.startup + rel->reltarget->cost.startup;
+    Cost total = startup + rel->tuples * (cpu_tuple_cost + rel->baserestrictcost.per_tuple) +
+                 rel->rows * rel->reltarget->cost.per_tuple;
+
+    add_path(rel, (Path *) create_foreignscan_path(root, rel, NULL, rel->rows,
+#if PG_VERSION_NUM >= 180000
+                                                   0,
+#endif
+                                                   startup, total, NIL, rel->lateral_relids, NULL,
+#if PG_VERSION_NUM >= 170000
+                                                   NIL,
+#endif
+                                                   NIL));
+}
+
+/* The plan's own target list may name every column just to save a projection, so this asks the relation's. */
+static List *
+needed_attnums(const RelOptInfo *rel, Oid relid, List *conditions)
+{
+    Relation table = table_open(relid, NoLock);
+    TupleDesc desc = RelationGetDescr(table);
+    Bitmapset *used = NULL;
+    List *attnums = NIL;
+
+    pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &used);
+    pull_varattnos((Node *) conditions, rel->relid, &used);
+
+    bool whole_row = bms_is_member(0 - FirstLowInvalidHeapAttributeNumber, used);
+
+    for (int attnum = 1; attnum <= desc->natts; attnum++)
+        if (!TupleDescAttr(desc, attnum - 1)->attisdropped &&
+            (whole_row || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, used)))
+            attnums = lappend_int(attnums, attnum);
+    table_close(table, NoLock);
+    return attnums;
+}
+
+/* Whether the plan being made is inside a nested loop's inner side, a correlated subquery or a recursive query. */
+static bool
+is_inside_loop(const PlannerInfo *root)
+{
+    for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
+        if (!bms_is_empty(level->curOuterRels) || level->plan_params != NIL || level->hasRecursion)
+            return true;
+    return false;
+}
+
+static ForeignScan *
+make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *tlist, List *clauses, Plan *outer)
+{
+    List *conditions = extract_actual_clauses(clauses, false);
+    ScanPlan plan = {.attnums = needed_attnums(rel, relid, conditions), .may_rescan = is_inside_loop(root)};
+
+    plan.sql = deparse_table_scan(relid, plan.attnums);
+    return make_foreignscan(tlist, conditions, rel->relid, NIL, pack_scan_plan(plan), NIL, NIL, outer);
+}
+
+void
+add_planner_callbacks(FdwRoutine *routine)
+{
+    routine->GetForeignRelSize = estimate_size;
+    routine->GetForeignPaths = add_paths;
+    routine->GetForeignPlan = make_plan;
+}

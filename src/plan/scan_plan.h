@@ -1,0 +1,21 @@
+/*
+ * scan_plan.h: plan the scan of one foreign table.
+ */
+#ifndef CHC_PLAN_SCAN_PLAN_H
+#define CHC_PLAN_SCAN_PLAN_H
+
+#include "foreign/fdwapi.h"
+
+/* What the executor needs, kept in a ForeignScan's fdw_private. */
+typedef struct ScanPlan
+{
+    char *sql;
+    List *attnums;   /* where each column of the result goes */
+    bool may_rescan; /* in ways that the executor's EXEC_FLAG_REWIND does not announce */
+} ScanPlan;
+
+ScanPlan scan_plan_of(const ForeignScan *plan);
+
+void add_planner_callbacks(FdwRoutine *routine);
+
+#endif

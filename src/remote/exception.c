@@ -1,0 +1,126 @@
+/*
+ * exception.c: the table of ClickHouse error codes. The comments are their names in system.errors.
+ */
+#include "postgres.h"
+
+#include "convert/printable.h"
+#include "remote/exception.h"
+
+#define MAX_MESSAGE 4096
+
+enum
+{
+    READONLY = 164,
+    SETTING_CONSTRAINT_VIOLATION = 452,
+};
+
+static const char column_hint[] =
+    "Names in ClickHouse are case-sensitive. The option \"column_name\" of a column gives "
+    "its remote name.";
+static const char table_hint[] =
+    "Names in ClickHouse are case-sensitive. The options \"dbname\" and \"table_name\" give "
+    "a table's remote name.";
+
+typedef struct KnownCode
+{
+    int code;
+    int sqlstate;
+    const char *hint;
+} KnownCode;
+
+static const KnownCode known_codes[] = {
+    {6, ERRCODE_INVALID_TEXT_REPRESENTATION, NULL},           /* CANNOT_PARSE_TEXT */
+    {8, ERRCODE_UNDEFINED_COLUMN, column_hint},               /* THERE_IS_NO_COLUMN */
+    {15, ERRCODE_DUPLICATE_COLUMN, NULL},                     /* DUPLICATE_COLUMN */
+    {16, ERRCODE_UNDEFINED_COLUMN, column_hint},              /* NO_SUCH_COLUMN_IN_TABLE */
+    {36, ERRCODE_INVALID_PARAMETER_VALUE, NULL},              /* BAD_ARGUMENTS */
+    {38, ERRCODE_INVALID_DATETIME_FORMAT, NULL},              /* CANNOT_PARSE_DATE */
+    {41, ERRCODE_INVALID_DATETIME_FORMAT, NULL},              /* CANNOT_PARSE_DATETIME */
+    {42, ERRCODE_UNDEFINED_FUNCTION, NULL},                   /* NUMBER_OF_ARGUMENTS_DOESNT_MATCH */
+    {43, ERRCODE_DATATYPE_MISMATCH, NULL},                    /* ILLEGAL_TYPE_OF_ARGUMENT */
+    {46, ERRCODE_UNDEFINED_FUNCTION, NULL},                   /* UNKNOWN_FUNCTION */
+    {47, ERRCODE_UNDEFINED_COLUMN, column_hint},              /* UNKNOWN_IDENTIFIER */
+    {48, ERRCODE_FEATURE_NOT_SUPPORTED, NULL},                /* NOT_IMPLEMENTED */
+    {50, ERRCODE_UNDEFINED_OBJECT, NULL},                     /* UNKNOWN_TYPE */
+    {53, ERRCODE_DATATYPE_MISMATCH, NULL},                    /* TYPE_MISMATCH */
+    {57, ERRCODE_DUPLICATE_TABLE, NULL},                      /* TABLE_ALREADY_EXISTS */
+    {60, ERRCODE_UNDEFINED_TABLE, table_hint},                /* UNKNOWN_TABLE */
+    {62, ERRCODE_SYNTAX_ERROR, NULL},                         /* SYNTAX_ERROR */
+    {69, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, NULL},           /* ARGUMENT_OUT_OF_BOUND */
+    {70, ERRCODE_CANNOT_COERCE, NULL},                        /* CANNOT_CONVERT_TYPE */
+    {72, ERRCODE_INVALID_TEXT_REPRESENTATION, NULL},          /* CANNOT_PARSE_NUMBER */
+    {81, ERRCODE_UNDEFINED_SCHEMA, table_hint},               /* UNKNOWN_DATABASE */
+    {82, ERRCODE_DUPLICATE_SCHEMA, NULL},                     /* DATABASE_ALREADY_EXISTS */
+    {115, ERRCODE_UNDEFINED_OBJECT, NULL},                    /* UNKNOWN_SETTING */
+    {125, ERRCODE_CARDINALITY_VIOLATION, NULL},               /* INCORRECT_RESULT_OF_SCALAR_SUBQUERY */
+    {153, ERRCODE_DIVISION_BY_ZERO, NULL},                    /* ILLEGAL_DIVISION */
+    {158, ERRCODE_CONFIGURATION_LIMIT_EXCEEDED, NULL},        /* TOO_MANY_ROWS */
+    {159, ERRCODE_QUERY_CANCELED, NULL},                      /* TIMEOUT_EXCEEDED */
+    {160, ERRCODE_QUERY_CANCELED, NULL},                      /* TOO_SLOW */
+    {164, ERRCODE_READ_ONLY_SQL_TRANSACTION, NULL},           /* READONLY */
+    {173, ERRCODE_OUT_OF_MEMORY, NULL},                       /* CANNOT_ALLOCATE_MEMORY */
+    {192, ERRCODE_INVALID_PASSWORD, NULL},                    /* UNKNOWN_USER */
+    {193, ERRCODE_INVALID_PASSWORD, NULL},                    /* WRONG_PASSWORD */
+    {194, ERRCODE_INVALID_PASSWORD, NULL},                    /* REQUIRED_PASSWORD */
+    {195, ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION, NULL}, /* IP_ADDRESS_NOT_ALLOWED */
+    {201, ERRCODE_CONFIGURATION_LIMIT_EXCEEDED, NULL},        /* QUOTA_EXCEEDED */
+    {202, ERRCODE_TOO_MANY_CONNECTIONS, NULL},                /* TOO_MANY_SIMULTANEOUS_QUERIES */
+    {209, ERRCODE_CONNECTION_FAILURE, NULL},                  /* SOCKET_TIMEOUT */
+    {210, ERRCODE_CONNECTION_FAILURE, NULL},                  /* NETWORK_ERROR */
+    {241, ERRCODE_OUT_OF_MEMORY, NULL},                       /* MEMORY_LIMIT_EXCEEDED */
+    {243, ERRCODE_DISK_FULL, NULL},                           /* NOT_ENOUGH_SPACE */
+    {246, ERRCODE_DATA_CORRUPTED, NULL},                      /* CORRUPTED_DATA */
+    {279, ERRCODE_CONNECTION_FAILURE, NULL},                  /* ALL_CONNECTION_TRIES_FAILED */
+    {291, ERRCODE_INSUFFICIENT_PRIVILEGE, NULL},              /* DATABASE_ACCESS_DENIED */
+    {307, ERRCODE_CONFIGURATION_LIMIT_EXCEEDED, NULL},        /* TOO_MANY_BYTES */
+    {344, ERRCODE_FEATURE_NOT_SUPPORTED, NULL},               /* SUPPORT_IS_DISABLED */
+    {349, ERRCODE_NOT_NULL_VIOLATION, NULL},                  /* CANNOT_INSERT_NULL_IN_ORDINARY_COLUMN */
+    {394, ERRCODE_QUERY_CANCELED, NULL},                      /* QUERY_WAS_CANCELLED */
+    {396, ERRCODE_CONFIGURATION_LIMIT_EXCEEDED, NULL},        /* TOO_MANY_ROWS_OR_BYTES */
+    {407, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, NULL},          /* DECIMAL_OVERFLOW */
+    {452, ERRCODE_INSUFFICIENT_PRIVILEGE, NULL},              /* SETTING_CONSTRAINT_VIOLATION */
+    {497, ERRCODE_INSUFFICIENT_PRIVILEGE, NULL},              /* ACCESS_DENIED */
+    {516, ERRCODE_INVALID_PASSWORD, NULL},                    /* AUTHENTICATION_FAILED */
+};
+
+static KnownCode
+look_up(const chc_exception *exception)
+{
+    for (size_t i = 0; i < lengthof(known_codes); i++)
+        if (known_codes[i].code == exception->code)
+            return known_codes[i];
+    return (KnownCode){exception->code, ERRCODE_FDW_ERROR, NULL};
+}
+
+int
+exception_sqlstate(const chc_exception *exception)
+{
+    return look_up(exception).sqlstate;
+}
+
+static char *
+message_of(const chc_exception *exception)
+{
+    static const char prefix[] = "DB::Exception: ";
+    char *message = printable(exception->message, MAX_MESSAGE);
+
+    return pchomp(strncmp(message, prefix, strlen(prefix)) == 0 ? message + strlen(prefix) : message);
+}
+
+bool
+exception_refuses_setting(const chc_exception *exception, const char *name)
+{
+    return (exception->code == READONLY && strstr(message_of(exception), psprintf("'%s' setting", name)) != NULL) ||
+           (exception->code == SETTING_CONSTRAINT_VIOLATION &&
+            strstr(message_of(exception), psprintf("Setting %s ", name)) != NULL);
+}
+
+void
+raise_exception(const chc_exception *exception, const char *server_name)
+{
+    KnownCode known = look_up(exception);
+
+    ereport(ERROR, errcode(known.sqlstate), errmsg("ClickHouse: %s", message_of(exception)),
+            errdetail("Server \"%s\" reported ClickHouse error code %d.", server_name, exception->code),
+            known.hint != NULL ? errhint("%s", known.hint) : 0);
+}

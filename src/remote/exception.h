@@ -1,0 +1,16 @@
+/*
+ * exception.h: ClickHouse's exceptions as PostgreSQL errors.
+ */
+#ifndef CHC_REMOTE_EXCEPTION_H
+#define CHC_REMOTE_EXCEPTION_H
+
+#include "native/client.h"
+
+int exception_sqlstate(const chc_exception *exception);
+
+/* The user may not change this setting. The server says so before it starts the query. */
+bool exception_refuses_setting(const chc_exception *exception, const char *name);
+
+void raise_exception(const chc_exception *exception, const char *server_name);
+
+#endif

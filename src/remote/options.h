@@ -1,0 +1,40 @@
+/*
+ * options.h: the options of servers, user mappings, foreign tables and columns, parsed.
+ */
+#ifndef CHC_REMOTE_OPTIONS_H
+#define CHC_REMOTE_OPTIONS_H
+
+#include "foreign/foreign.h"
+
+#define COMPRESSION_AUTO (-1)
+
+/* Strings are in the database's encoding. */
+typedef struct Options
+{
+    /* server */
+    const char *host;
+    int port;
+    const char *dbname; /* a table's overrides its server's; NULL means the ClickHouse user's default */
+    int compression;    /* a chc_compression, or COMPRESSION_AUTO */
+    int connect_timeout_ms;
+
+    /* user mapping */
+    const char *user;
+    const char *password;
+    bool password_required;
+
+    /* foreign table */
+    const char *table_name;
+
+    /* column */
+    const char *column_name;
+} Options;
+
+Options login_options(const ForeignServer *server, const UserMapping *mapping);
+Options table_options(Oid relid);
+Options column_options(Oid relid, AttrNumber attnum);
+
+/* Raises an error unless every option belongs to objects of that catalog and has a good value. */
+void validate_options(List *options, Oid catalog);
+
+#endif

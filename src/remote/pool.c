@@ -1,0 +1,174 @@
+/*
+ * pool.c: reuse connections, and decide who may have one.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+
+#include "remote/pool.h"
+
+#define MAX_IDLE 4
+#define KEEP_BUFFER_BYTES ((size_t) 2 * 1024 * 1024)
+#define PING_AFTER_MS 10000 /* firewalls drop idle connections without a word */
+
+static HTAB *pools;
+
+static Connection *
+pop_idle(Pool *pool)
+{
+    pool->nidle--;
+    return dlist_container(Connection, node, dlist_pop_head_node(&pool->idle));
+}
+
+static void
+options_changed(Datum arg, int cache, uint32 hash)
+{
+    HASH_SEQ_STATUS scan;
+    Pool *pool;
+
+    hash_seq_init(&scan, pools);
+    while ((pool = hash_seq_search(&scan)) != NULL)
+    {
+        /* A hash of 0 means that anything may have changed. */
+        if (hash != 0 && hash != (cache == FOREIGNSERVEROID ? pool->server_hash : pool->mapping_hash))
+            continue;
+        pool->generation++;
+        pool->password_is_checked = false;
+        pool->compression_is_fixed = false;
+        while (pool->nidle > 0)
+            connection_close(pop_idle(pool));
+    }
+}
+
+static Pool *
+find_pool(const UserMapping *mapping)
+{
+    Pool fresh = {
+        .mapping = mapping->umid,
+        .mapping_hash = GetSysCacheHashValue1(USERMAPPINGOID, ObjectIdGetDatum(mapping->umid)),
+        .server_hash = GetSysCacheHashValue1(FOREIGNSERVEROID, ObjectIdGetDatum(mapping->serverid)),
+    };
+    bool found;
+
+    if (pools == NULL)
+    {
+        HASHCTL control = {.keysize = sizeof(Oid), .entrysize = sizeof(Pool)};
+
+        pools = hash_create("chc_fdw pools", 8, &control, HASH_ELEM | HASH_BLOBS);
+        CacheRegisterSyscacheCallback(FOREIGNSERVEROID, options_changed, 0);
+        CacheRegisterSyscacheCallback(USERMAPPINGOID, options_changed, 0);
+    }
+
+    Pool *pool = hash_search(pools, &mapping->umid, HASH_ENTER, &found);
+
+    if (!found)
+    {
+        *pool = fresh;
+        dlist_init(&pool->idle);
+    }
+    return pool;
+}
+
+static void
+refuse_without_password(const char *server_name, const char *detail)
+{
+    ereport(ERROR, errcode(ERRCODE_S_R_E_PROHIBITED_SQL_STATEMENT_ATTEMPTED),
+            errmsg("password is required to use server \"%s\"", server_name), errdetail("%s", detail),
+            errhint("A superuser can lift this rule with the user mapping option \"password_required\"."));
+}
+
+/*
+ * Without this, any user could borrow the trust that ClickHouse puts in this host's address. Having a password is not
+ * proof enough: an account without one accepts any, and the protocol does not say whether it was looked at.
+ */
+static void
+require_password(Pool *pool, const char *server_name, const Options *options)
+{
+    if (*options->password == '\0')
+        refuse_without_password(server_name, "A non-superuser must give a password in the user mapping.");
+    if (!pool->password_is_checked && !connection_needs_password(server_name, options))
+        refuse_without_password(server_name, "A non-superuser cannot use a ClickHouse account that has no password.");
+    pool->password_is_checked = true;
+}
+
+static bool
+is_alive(Connection *conn, const Options *options)
+{
+    chc_error ignored;
+
+    if (!socket_is_quiet(&conn->socket))
+        return false;
+    if (!TimestampDifferenceExceeds(conn->idle_since, GetCurrentTimestamp(), PING_AFTER_MS))
+        return true;
+    socket_set_timeout(&conn->socket, options->connect_timeout_ms);
+    if (chc_client_ping(&conn->client, &ignored) != CHC_OK)
+        return false;
+    socket_set_timeout(&conn->socket, 0);
+    return true;
+}
+
+Connection *
+pool_take(Oid serverid, Oid userid)
+{
+    bool is_superuser = superuser_arg(userid);
+    Pool *pool;
+    uint64 generation;
+    ForeignServer *server;
+    Options options;
+
+    /* Reading the catalogs can bring word of a change. What is then opened or learned must be of one generation. */
+    do
+    {
+        pool = find_pool(GetUserMapping(userid, serverid));
+        generation = pool->generation;
+        server = GetForeignServer(serverid);
+
+        UserMapping *mapping = GetUserMapping(userid, serverid);
+
+        options = login_options(server, mapping);
+        if (mapping->umid != pool->mapping)
+            pool = NULL;
+    } while (pool == NULL || pool->generation != generation);
+
+    if (options.password_required && !is_superuser)
+        require_password(pool, server->servername, &options);
+
+    while (pool->nidle > 0)
+    {
+        Connection *conn = pop_idle(pool);
+
+        MemoryContextSetParent(conn->context, CurrentMemoryContext);
+        if (is_alive(conn, &options))
+            return conn;
+        connection_close(conn);
+    }
+
+    Connection *conn = connection_open(server->servername, &options);
+
+    conn->pool = pool;
+    conn->generation = generation;
+    return conn;
+}
+
+void
+pool_give_back(Connection *conn)
+{
+    Pool *pool = conn->pool;
+
+    if (conn->busy || conn->generation != pool->generation || pool->nidle == MAX_IDLE)
+    {
+        connection_close(conn);
+        return;
+    }
+    chc_client_trim(&conn->client, KEEP_BUFFER_BYTES);
+    socket_set_timeout(&conn->socket, 0);
+    conn->idle_since = GetCurrentTimestamp();
+    MemoryContextSetParent(conn->context, TopMemoryContext);
+    dlist_push_head(&pool->idle, &conn->node);
+    pool->nidle++;
+}

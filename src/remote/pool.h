@@ -1,0 +1,26 @@
+/*
+ * pool.h: the idle connections of this backend, a few per user mapping.
+ */
+#ifndef CHC_REMOTE_POOL_H
+#define CHC_REMOTE_POOL_H
+
+#include "remote/connection.h"
+
+typedef struct Pool
+{
+    Oid mapping; /* the hash key */
+    uint32 mapping_hash, server_hash;
+    uint64 generation; /* moves on when the options change, which voids everything below */
+    dlist_head idle;
+    int nidle;
+    bool password_is_checked;  /* the server has been seen to refuse this user without one */
+    bool compression_is_fixed; /* the server has refused to let this user choose it */
+} Pool;
+
+/* A connection for that user, whose context is now a child of CurrentMemoryContext. Checks the user's privileges. */
+Connection *pool_take(Oid serverid, Oid userid);
+
+/* Takes back a connection whose query has ended. One that is not given back is closed with its parent context. */
+void pool_give_back(Connection *conn);
+
+#endif

@@ -1,0 +1,61 @@
+/*
+ * settings.c: undo the settings with which a profile could make an answer wrong.
+ *
+ * Every query sends ClickHouse's own defaults for them. The server ignores a setting that changes nothing, even from a
+ * readonly=1 user, so such a user is refused only if the profile really has another value.
+ */
+#include "postgres.h"
+
+#include "remote/exception.h"
+#include "remote/settings.h"
+
+static const chc_setting required[] = {
+    /* These drop rows without an error. */
+    {"limit", "0"},
+    {"offset", "0"},
+    {"skip_unavailable_shards", "0"},
+    {"read_overflow_mode", "throw"},
+    {"read_overflow_mode_leaf", "throw"},
+    {"result_overflow_mode", "throw"},
+    {"timeout_overflow_mode", "throw"},
+    {"timeout_overflow_mode_leaf", "throw"},
+    {"distinct_overflow_mode", "throw"},
+    {"group_by_overflow_mode", "throw"},
+    {"join_overflow_mode", "throw"},
+    {"set_overflow_mode", "throw"},
+    {"sort_overflow_mode", "throw"},
+    {"transfer_overflow_mode", "throw"},
+
+    /* These bring back rows that are gone. */
+    {"use_query_cache", "0"},
+    {"apply_deleted_mask", "1"},
+
+    /* These change the language of the query or of the reply. */
+    {"dialect", "clickhouse"},
+    {"output_format_native_encode_types_in_binary_format", "0"},
+};
+
+void
+choose_settings(chc_query *query, const chc_compression *compression)
+{
+    static const char *const methods[] = {[CHC_COMP_NONE] = "NONE", [CHC_COMP_LZ4] = "LZ4", [CHC_COMP_ZSTD] = "ZSTD"};
+    chc_setting *settings = palloc(sizeof(required) + sizeof(chc_setting));
+
+    memcpy(settings, required, sizeof(required));
+    query->settings = settings;
+    query->nsettings = lengthof(required);
+    if (compression != NULL)
+        settings[query->nsettings++] = (chc_setting){COMPRESSION_SETTING, methods[*compression]};
+}
+
+void
+explain_refused_setting(const chc_exception *exception, const char *server_name)
+{
+    for (size_t i = 0; i < lengthof(required); i++)
+        if (exception_refuses_setting(exception, required[i].name))
+            ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                    errmsg("ClickHouse setting \"%s\" could make answers from server \"%s\" wrong", required[i].name,
+                           server_name),
+                    errdetail("The ClickHouse user's profile sets it, and the user may not change it."),
+                    errhint("Set it to %s in the profile, or give the user readonly=2.", required[i].value));
+}
