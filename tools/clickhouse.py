@@ -1,0 +1,91 @@
+"""A ClickHouse to test against, and a client for it that does not go through chc_fdw."""
+import contextlib
+import os
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.parse
+import urllib.request
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tools import embedded_clickhouse
+from tools.scratch import free_port, scratch_folder
+
+START_TIMEOUT_S = 120
+
+
+@dataclass(frozen=True)
+class ClickHouse:
+    host: str
+    port: int
+    http_port: int
+    user: str = "default"
+    password: str = ""
+    embedded: bool = True  # and so has the users of embedded_clickhouse.xml
+
+    def raw(self, sql: str, **settings: str) -> bytes:
+        request = urllib.request.Request(
+            f"http://{self.host}:{self.http_port}/?{urllib.parse.urlencode(settings)}",
+            sql.encode(),
+            {"X-ClickHouse-User": self.user, "X-ClickHouse-Key": self.password},
+        )
+        try:
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+                return bytes(reply.read())
+        except urllib.error.HTTPError as error:
+            raise RuntimeError(error.read().decode(errors="replace")) from None
+
+    def sql(self, sql: str, **settings: str) -> str:
+        return self.raw(sql, **settings).decode().removesuffix("\n")
+
+    def environment(self) -> dict[str, str]:
+        """For psql scripts."""
+        return {
+            "CLICKHOUSE_HOST": self.host,
+            "CLICKHOUSE_PORT": str(self.port),
+            "CLICKHOUSE_USER": self.user,
+            "CLICKHOUSE_PASSWORD": self.password,
+        }
+
+
+@contextlib.contextmanager
+def embedded_server() -> Iterator[ClickHouse]:
+    server = ClickHouse("127.0.0.1", free_port(), free_port())
+    embedded_clickhouse.library()
+    with scratch_folder() as home, open(home / "log", "wb") as log:
+        command = [sys.executable, embedded_clickhouse.__file__, str(home), str(server.port), str(server.http_port)]
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+        try:
+            deadline = time.monotonic() + START_TIMEOUT_S
+            while not answers(server):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"ClickHouse did not start:\n{(home / 'log').read_text(errors='replace')}")
+                time.sleep(0.1)
+            yield server
+        finally:
+            process.kill()
+            process.wait()
+
+
+def answers(server: ClickHouse) -> bool:
+    try:
+        return server.sql("SELECT 1") == "1"
+    except OSError:
+        return False
+
+
+def named_or_embedded_server() -> contextlib.AbstractContextManager[ClickHouse]:
+    if "CLICKHOUSE_HOST" not in os.environ:
+        return embedded_server()
+    return contextlib.nullcontext(
+        ClickHouse(
+            host=os.environ["CLICKHOUSE_HOST"],
+            port=int(os.environ.get("CLICKHOUSE_PORT", 9000)),
+            http_port=int(os.environ.get("CLICKHOUSE_HTTP_PORT", 8123)),
+            user=os.environ.get("CLICKHOUSE_USER", "default"),
+            password=os.environ.get("CLICKHOUSE_PASSWORD", ""),
+            embedded=False,
+        )
+    )

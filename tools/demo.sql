@@ -1,0 +1,15 @@
+-- Connect to ClickHouse, and import its database "demo".
+CREATE EXTENSION chc_fdw;
+CREATE SERVER ch FOREIGN DATA WRAPPER chc_fdw OPTIONS (host '127.0.0.1', port :'port');
+CREATE USER MAPPING FOR CURRENT_USER SERVER ch OPTIONS (user 'app', password 'secret');
+IMPORT FOREIGN SCHEMA demo FROM SERVER ch INTO public;
+\d trips
+\timing on
+SELECT * FROM trips ORDER BY id LIMIT 5;
+-- Join a million ClickHouse rows to a PostgreSQL table.
+CREATE TABLE cities (city text, country text);
+INSERT INTO cities VALUES ('Berlin', 'Germany'), ('Lisbon', 'Portugal'), ('Montréal', 'Canada'), ('Osaka', 'Japan');
+SELECT country, count(*) AS trips, sum(fare) AS fares, round(avg(rating), 2) AS rating
+FROM trips JOIN cities USING (city) GROUP BY country ORDER BY country;
+-- Only the columns that a query uses are fetched.
+EXPLAIN (VERBOSE, COSTS OFF) SELECT city, fare FROM trips;

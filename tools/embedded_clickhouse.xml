@@ -1,0 +1,42 @@
+<!-- Both the configuration and the users of the embedded ClickHouse. -->
+<clickhouse>
+    <users_config>config.xml</users_config>
+    <timezone>UTC</timezone>
+    <query_log><database>system</database><table>query_log</table></query_log>
+
+    <profiles>
+        <default/>
+        <readonly><readonly>1</readonly></readonly>
+        <!-- Settings that would each make an answer wrong or unreadable. -->
+        <hostile>
+            <limit>3</limit>
+            <offset>1</offset>
+            <max_result_rows>100000</max_result_rows>
+            <result_overflow_mode>break</result_overflow_mode>
+            <use_query_cache>1</use_query_cache>
+            <apply_deleted_mask>0</apply_deleted_mask>
+            <dialect>kusto</dialect>
+            <output_format_native_encode_types_in_binary_format>1</output_format_native_encode_types_in_binary_format>
+        </hostile>
+        <limited_readonly><readonly>1</readonly><limit>3</limit></limited_readonly>
+        <!-- Settings that add packets or change blocks, but no answer. -->
+        <chatty>
+            <send_logs_level>trace</send_logs_level>
+            <extremes>1</extremes>
+            <max_block_size>7</max_block_size>
+            <low_cardinality_allow_in_native_format>0</low_cardinality_allow_in_native_format>
+            <constraints><network_compression_method><readonly/></network_compression_method></constraints>
+        </chatty>
+    </profiles>
+    <quotas><default/></quotas>
+
+    <users>
+        <default><password/><profile>default</profile></default>
+        <trusted><no_password/><profile>default</profile></trusted>
+        <app><password>secret</password><profile>default</profile></app>
+        <reader><password>secret</password><profile>readonly</profile></reader>
+        <hostile><password>secret</password><profile>hostile</profile></hostile>
+        <limited><password>secret</password><profile>limited_readonly</profile></limited>
+        <chatty><password>secret</password><profile>chatty</profile></chatty>
+    </users>
+</clickhouse>

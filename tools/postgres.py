@@ -1,0 +1,59 @@
+"""A throwaway PostgreSQL with chc_fdw built from this tree."""
+import contextlib
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.build import install_privately
+from tools.scratch import scratch_folder
+
+PORT = 5432  # only names the socket file
+
+
+@dataclass(frozen=True)
+class Postgres:
+    bindir: Path
+    home: Path  # holds the socket. Only its owner may enter, as logins need no password.
+
+    @property
+    def log(self) -> Path:
+        return self.home / "log"
+
+    def environment(self, database: str = "postgres") -> dict[str, str]:
+        """The process's environment, with its libpq variables replaced."""
+        ours = {"PGHOST": str(self.home), "PGPORT": str(PORT), "PGUSER": "postgres", "PGDATABASE": database}
+        return {name: value for name, value in os.environ.items() if not name.startswith("PG")} | ours
+
+    def psql(self, sql: str, database: str = "postgres") -> str:
+        """Runs a script on a new connection, and returns its unaligned rows."""
+        command = [str(self.bindir / "psql"), "-XqAt", "-v", "ON_ERROR_STOP=1"]
+        done = subprocess.run(command, input=sql, env=self.environment(database), capture_output=True, text=True)
+        if done.returncode != 0:
+            raise RuntimeError(done.stderr)
+        return done.stdout.removesuffix("\n")
+
+
+@contextlib.contextmanager
+def postgres_server(make_variables: Sequence[str] = ()) -> Iterator[Postgres]:
+    owner = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+    with scratch_folder() as scratch:
+        server = Postgres(install_privately(scratch / "install", make_variables), scratch / "home")
+        server.home.mkdir(0o700)
+        if owner:
+            shutil.chown(server.home, owner)
+
+        def run(program: str, *arguments: str) -> None:
+            command = [str(server.bindir / program), "-D", "data", *arguments]
+            environment = server.environment()
+            subprocess.run(command, cwd=server.home, env=environment, user=owner, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
+        settings = f"-p {PORT} -h '' -k '{server.home}' -c fsync=off -c jit=off -c timezone=UTC"
+        run("pg_ctl", "start", "-w", "-l", str(server.log), "-o", settings)
+        try:
+            yield server
+        finally:
+            run("pg_ctl", "stop", "-w", "-m", "immediate")
