@@ -5,7 +5,8 @@
 
 #include "native/packet.h"
 
-#define CLIENT_NAME "chc_fdw"
+/* With three words, the last a long one, a hello is a bad HTTP request. So an HTTP port answers instead of waiting. */
+#define CLIENT_NAME "chc_fdw for PostgreSQL"
 
 enum
 {
@@ -159,6 +160,8 @@ chc_client_send_query(chc_client *client, const chc_query *query, chc_error *err
 
     client->progress = (chc_progress){0};
     client->header = (chc_block){0};
+    client->rows_received = 0;
+    client->rows_confirmed = false;
 
     chc_put_varint(out, CHC_CLIENT_QUERY);
     chc_put_string(out, ""); /* the server picks the query id */

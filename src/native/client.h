@@ -82,6 +82,8 @@ typedef struct chc_client
     chc_output out;
     chc_output block_out;
     chc_block header; /* no columns until it has arrived */
+    uint64_t rows_received;
+    bool rows_confirmed;
     chc_arena header_arena;
     chc_arena block_arena;
 } chc_client;
@@ -101,7 +103,7 @@ int chc_client_login(chc_client *client, const chc_login *login, chc_error *err)
 int chc_client_ping(chc_client *client, chc_error *err);
 int chc_client_send_query(chc_client *client, const chc_query *query, chc_error *err);
 
-/* Asks the server to stop the query. It still ends with CHC_PACKET_END or an exception. Allocates nothing. */
+/* Asks the server to stop the query. What remains of its result is then incomplete. Allocates nothing. */
 int chc_client_send_cancel(chc_client *client, chc_error *err);
 
 /* Waits for the next packet that says something. */

@@ -157,6 +157,67 @@ chc_log_line(const chc_block *log, size_t row)
     return chc_column_string(&log->columns[LOG_TEXT_COLUMN], row);
 }
 
+/* Sets *matters unless the block is empty, as the last one is. */
+static int
+read_data(chc_client *client, chc_packet *packet, bool *matters, chc_error *err)
+{
+    if (client->header.ncolumns == 0)
+    {
+        packet->kind = CHC_PACKET_HEADER;
+        CHC_TRY(read_header(client, &packet->block, err));
+        *matters = packet->block.ncolumns > 0;
+        return CHC_OK;
+    }
+    packet->kind = CHC_PACKET_ROWS;
+    CHC_TRY(read_framed_block(client, &client->header, &client->block_arena, &packet->block, err));
+    client->rows_received += packet->block.nrows;
+    *matters = packet->block.nrows > 0;
+    return CHC_OK;
+}
+
+/*
+ * No checksum covers a packet's type, and one flipped bit makes rows look like the end of the stream. So a result is
+ * whole only if the server's own count of its rows, which it sends after them, agrees with ours.
+ */
+static int
+read_profile_info(chc_client *client, chc_error *err)
+{
+    uint64_t rows_sent;
+
+    CHC_TRY(chc_take_varint(&client->wire, &rows_sent, err));
+    client->rows_confirmed = rows_sent == client->rows_received;
+    return skip_fields(&client->wire, "vv1v1", err); /* blocks, bytes, and what LIMIT did */
+}
+
+static int
+check_complete(const chc_client *client, chc_error *err)
+{
+    if (client->header.ncolumns > 0 && !client->rows_confirmed)
+        return chc_fail(err, CHC_ERR_PROTOCOL, "result ended early, after %" PRIu64 " rows", client->rows_received);
+    return CHC_OK;
+}
+
+static int
+read_minor_packet(chc_client *client, uint64_t kind, chc_error *err)
+{
+    chc_block ignored;
+
+    switch (kind)
+    {
+        case CHC_SERVER_TOTALS:
+        case CHC_SERVER_EXTREMES:
+            return read_framed_block(client, NULL, &client->block_arena, &ignored, err);
+        case CHC_SERVER_PROFILE_EVENTS:
+            return read_bare_block(client, &ignored, err);
+        case CHC_SERVER_PROFILE_INFO:
+            return read_profile_info(client, err);
+        case CHC_SERVER_TIMEZONE_UPDATE:
+            return skip_fields(&client->wire, "s", err);
+        default:
+            return unexpected(kind, err);
+    }
+}
+
 /* Sets *matters if the packet is one for the caller. */
 static int
 read_packet(chc_client *client, chc_packet *packet, bool *matters, chc_error *err)
@@ -168,13 +229,7 @@ read_packet(chc_client *client, chc_packet *packet, bool *matters, chc_error *er
     switch (kind)
     {
         case CHC_SERVER_DATA:
-            packet->kind = client->header.ncolumns == 0 ? CHC_PACKET_HEADER : CHC_PACKET_ROWS;
-            if (packet->kind == CHC_PACKET_HEADER)
-                CHC_TRY(read_header(client, &packet->block, err));
-            else
-                CHC_TRY(read_framed_block(client, &client->header, &client->block_arena, &packet->block, err));
-            *matters = packet->kind == CHC_PACKET_HEADER ? packet->block.ncolumns > 0 : packet->block.nrows > 0;
-            return CHC_OK;
+            return read_data(client, packet, matters, err);
         case CHC_SERVER_PROGRESS:
             packet->kind = CHC_PACKET_PROGRESS;
             return read_progress(client, err);
@@ -186,25 +241,10 @@ read_packet(chc_client *client, chc_packet *packet, bool *matters, chc_error *er
             return skip_fields(&client->wire, "ss", err);
         case CHC_SERVER_END_OF_STREAM:
             packet->kind = CHC_PACKET_END;
-            return CHC_OK;
+            return check_complete(client, err);
         default:
-            break;
-    }
-
-    *matters = false;
-    switch (kind)
-    {
-        case CHC_SERVER_TOTALS:
-        case CHC_SERVER_EXTREMES:
-            return read_framed_block(client, NULL, &client->block_arena, &packet->block, err);
-        case CHC_SERVER_PROFILE_EVENTS:
-            return read_bare_block(client, &packet->block, err);
-        case CHC_SERVER_PROFILE_INFO:
-            return skip_fields(&client->wire, "vvv1v1", err);
-        case CHC_SERVER_TIMEZONE_UPDATE:
-            return skip_fields(&client->wire, "s", err);
-        default:
-            return unexpected(kind, err);
+            *matters = false;
+            return read_minor_packet(client, kind, err);
     }
 }
 

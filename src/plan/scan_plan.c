@@ -83,12 +83,26 @@ needed_attnums(const RelOptInfo *rel, Oid relid, List *conditions)
     return attnums;
 }
 
+/* Whether a query level gets values from those above that can change while it runs, as an InitPlan's cannot. */
+static bool
+is_correlated(const PlannerInfo *level)
+{
+    Bitmapset *params = bms_copy(level->outer_params);
+    ListCell *plan, *param;
+
+    for (const PlannerInfo *above = level->parent_root; above != NULL; above = above->parent_root)
+        foreach(plan, above->init_plans)
+            foreach(param, lfirst_node(SubPlan, plan)->setParam)
+                params = bms_del_member(params, lfirst_int(param));
+    return !bms_is_empty(params);
+}
+
 /* Whether the plan being made is inside a nested loop's inner side, a correlated subquery or a recursive query. */
 static bool
 is_inside_loop(const PlannerInfo *root)
 {
     for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
-        if (!bms_is_empty(level->curOuterRels) || level->plan_params != NIL || level->hasRecursion)
+        if (!bms_is_empty(level->curOuterRels) || is_correlated(level))
             return true;
     return false;
 }
