@@ -1,0 +1,143 @@
+"""Time reads through chc_fdw and, if it is installed in the same PostgreSQL, pg_clickhouse. Prints Markdown."""
+import argparse
+import re
+from collections.abc import Iterator
+
+from tools.clickhouse import ClickHouse, embedded_server
+from tools.postgres import Postgres, postgres_server
+from tools.scratch import unwind_on_signals
+
+WRAPPERS = {"chc_fdw": "chc_fdw OPTIONS (", "pg_clickhouse": "clickhouse_fdw OPTIONS (driver 'binary',"}
+COMPRESSIONS = ("none", "lz4")
+
+# Each column has a PostgreSQL type, and a ClickHouse expression of the row's number and its hash h.
+TABLES = {
+    "numbers": (
+        4_000_000,
+        [
+            ("bigint", "toInt64(number)"),
+            ("int", "toInt32(h % 100000)"),
+            ("float8", "h % 1000000 / 7"),
+            ("timestamptz", "toDateTime(1700000000 + number, 'UTC')"),
+            ("smallint", "if(h % 3 = 0, NULL, toInt16(h % 999))"),
+        ],
+    ),
+    "orders": (
+        1_000_000,
+        [
+            ("bigint", "toInt64(number)"),
+            ("uuid", "reinterpretAsUUID(MD5(toString(number)))"),
+            ("date", "toDate(19000 + h % 900)"),
+            ("timestamptz", "toDateTime64(1700000000 + number / 8, 3, 'UTC')"),
+            *((f"numeric(18, {s})", f"toDecimal64(h % 9999999, {s}) / 100") for s in (2, 3, 4)),
+            ("numeric(38, 10)", "toDecimal128(h % 999999999999, 10) / 1000"),
+            *(("text", f"toLowCardinality('type ' || toString(h % {n}))") for n in (5, 300)),
+            ("text", "CAST(h % 2 + 1, 'Enum8(''open'' = 1, ''closed'' = 2)')"),
+            ("text", "toFixedString(hex(h % 4096), 4)"),
+        ],
+    ),
+    "logs": (
+        1_000_000,
+        [
+            ("text", "'/api/v2/' || lower(hex(h))"),
+            ("text", "repeat('request handled in time; ', h % 12) || toString(h % 5000)"),
+            ("text", "if(h % 5 = 0, 'обработка запроса 完了 ' || toString(number), NULL)"),
+        ],
+    ),
+    "tiny": (100, [("bigint", "toInt64(number)"), ("text", "toString(h)")]),
+}
+IMPORTED_TABLES = 200
+
+
+def load(clickhouse: ClickHouse) -> None:
+    for name, (rows, columns) in TABLES.items():
+        values = ", ".join(f"{value} AS c{i}" for i, (_, value) in enumerate(columns))
+        clickhouse.sql(
+            f"""CREATE TABLE {name} ENGINE = MergeTree ORDER BY tuple()
+                AS WITH cityHash64(number) AS h SELECT {values} FROM numbers({rows})"""
+        )
+        clickhouse.sql(f"OPTIMIZE TABLE {name} FINAL")
+    clickhouse.sql("CREATE DATABASE many")
+    for i in range(IMPORTED_TABLES):
+        clickhouse.sql(f"CREATE TABLE many.t{i} AS default.orders ENGINE = Null")
+
+
+def declare(postgres: Postgres, clickhouse: ClickHouse, extension: str, compression: str) -> str:
+    """Returns the name of a new database with all the foreign tables."""
+    database = f"{extension}_{compression}"
+    postgres.psql(f"CREATE DATABASE {database}")
+    sql = f"""CREATE EXTENSION {extension};
+              CREATE SERVER ch FOREIGN DATA WRAPPER {WRAPPERS[extension]}
+                  host '{clickhouse.host}', port '{clickhouse.port}', compression '{compression}');
+              CREATE USER MAPPING FOR CURRENT_USER SERVER ch OPTIONS (user 'default');"""
+    for name, (_, columns) in TABLES.items():
+        declared = ", ".join(f"c{i} {local}" for i, (local, _) in enumerate(columns))
+        sql += f"CREATE FOREIGN TABLE {name} ({declared}) SERVER ch;"
+    postgres.psql(sql, database)
+    return database
+
+
+def workloads() -> Iterator[tuple[str, str]]:
+    for table in "numbers", "orders", "logs":
+        yield f"scan {table}", f"EXPLAIN (ANALYZE, TIMING OFF) TABLE {table};"
+    yield "SELECT orders to psql", "TABLE orders;"
+    yield "COPY orders to psql", "COPY (TABLE orders) TO STDOUT;"
+    yield "cursor over orders", "BEGIN; DECLARE c NO SCROLL CURSOR FOR TABLE orders;" + "MOVE 10000 c;" * 101
+    yield "CREATE TABLE AS orders", "CREATE TEMPORARY TABLE copy AS TABLE orders;"
+    yield "300 SELECTs of tiny", "TABLE tiny;" * 300
+    yield "300 EXECUTEs of tiny", "PREPARE p AS TABLE tiny;" + "EXECUTE p;" * 300
+    yield f"IMPORT of {IMPORTED_TABLES} tables", "BEGIN; IMPORT FOREIGN SCHEMA many FROM SERVER ch INTO public;"
+
+
+def milliseconds(postgres: Postgres, database: str, sql: str) -> float:
+    """On a new backend that has already connected to ClickHouse."""
+    output = postgres.psql(f"\\o /dev/null\nTABLE tiny;\n\\timing on\n{sql}", database)
+    return sum(map(float, re.findall(r"^Time: ([\d.]+) ms", output, re.MULTILINE)))
+
+
+def print_times(postgres: Postgres, databases: list[list[str]], only: str, rounds: int) -> None:
+    """databases has a list for each compression: ours, then the peer's if there is one."""
+    heads = [head for group in databases for head in group + ["ratio"] * (len(group) - 1)]
+    print("| Workload |", " | ".join(", ".join(head.rsplit("_", 1)) for head in heads), "|")
+    print("|---" + "|---:" * len(heads) + "|")
+    for name, sql in workloads():
+        if not re.search(only, name):
+            continue
+        cells = []
+        for group in databases:
+            turns = [[milliseconds(postgres, database, sql) for database in group] for _ in range(rounds)]
+            best = [min(times) for times in zip(*turns)]
+            cells += [f"{time:.0f}" for time in best] + [f"{time / best[0]:.1f}x" for time in best[1:]]
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+
+
+def print_memory(postgres: Postgres, clickhouse: ClickHouse) -> None:
+    peak = "SELECT substring(pg_read_file('/proc/self/status') FROM 'VmHWM:\\s*(\\d+)');"
+    rows, _ = TABLES["orders"]
+    print("\n| Rows of orders | Peak memory above idle, MB |\n|---:|---:|")
+    for copies in 5, 50:
+        clickhouse.sql(f"CREATE OR REPLACE VIEW repeated AS {' UNION ALL '.join(['SELECT * FROM orders'] * copies)}")
+        script = f"""BEGIN; ALTER FOREIGN TABLE orders OPTIONS (table_name 'repeated');
+                     {peak} EXPLAIN (ANALYZE, TIMING OFF) TABLE orders; {peak}"""
+        idle, *_, after = postgres.psql(script, "chc_fdw_lz4").splitlines()
+        print(f"| {copies * rows:,} | {(int(after) - int(idle)) / 1024:.1f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", help="a regular expression on the names of workloads, and 'memory'")
+    parser.add_argument("--rounds", type=int, default=3, help="the best time of this many is shown")
+    args = parser.parse_args()
+    unwind_on_signals()
+    with postgres_server() as postgres, embedded_server() as clickhouse:
+        load(clickhouse)
+        installed = postgres.psql("SELECT name FROM pg_available_extensions").split()
+        extensions = [name for name in WRAPPERS if name in installed]
+        databases = [[declare(postgres, clickhouse, name, method) for name in extensions] for method in COMPRESSIONS]
+        print_times(postgres, databases, args.only, args.rounds)
+        if re.search(args.only, "memory"):
+            print_memory(postgres, clickhouse)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""Servers for the whole run, and a fresh pair of databases for each test."""
+import pytest
+from session import REMOTE_DB, Session
+
+from tools.clickhouse import named_or_embedded_server
+from tools.postgres import postgres_server
+from tools.scratch import unwind_on_signals
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    unwind_on_signals()
+    with postgres_server(["COPT=-Werror"]) as server:
+        yield server
+        assert "terminated by signal" not in server.log.read_text(errors="replace")
+
+
+@pytest.fixture(scope="session")
+def clickhouse():
+    with named_or_embedded_server() as server:
+        yield server
+
+
+@pytest.fixture
+def embedded(clickhouse):
+    if not clickhouse.embedded:
+        pytest.skip("needs the embedded ClickHouse")
+
+
+@pytest.fixture
+def encoding():
+    return "UTF8"
+
+
+@pytest.fixture
+def db(postgres, clickhouse, encoding):
+    """A superuser's session, with the server ch on an empty ClickHouse database."""
+    clickhouse.sql(f"DROP DATABASE IF EXISTS {REMOTE_DB} SYNC")
+    clickhouse.sql(f"CREATE DATABASE {REMOTE_DB}")
+    session = Session.in_new_database(postgres, clickhouse, encoding)
+    yield session
+    session.connection.close()

@@ -1,0 +1,78 @@
+"""A loopback proxy that can cut, stall or damage what the server sends, and a listener with a fixed reply."""
+import contextlib
+import socket
+import threading
+
+
+class Listener(contextlib.AbstractContextManager):
+    """Answers each connection with `reply`, and leaves it open."""
+
+    def __init__(self, reply=b""):
+        self.reply = reply
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self.listener.getsockname()[1]
+        self.sockets = []
+        self.accepted = 0
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                client, _ = self.listener.accept()
+                self.sockets.append(client)
+                self.accepted += 1
+                self.serve(client)
+
+    def serve(self, client):
+        client.sendall(self.reply)
+
+    def drop_connections(self):
+        while self.sockets:
+            with self.sockets.pop() as sock:
+                hang_up(sock)
+
+    def __exit__(self, *_):
+        hang_up(self.listener)
+        self.listener.close()
+        self.drop_connections()
+
+
+def hang_up(sock):
+    with contextlib.suppress(OSError):
+        sock.shutdown(socket.SHUT_RDWR)
+
+
+class Proxy(Listener):
+    def __init__(self, clickhouse):
+        self.target = (clickhouse.host, clickhouse.port)
+        self.fault = None  # ("cut" | "stall" | "flip", offset), for the connections that follow
+        self.from_server = bytearray()  # on the latest connection
+        self.from_client = bytearray()
+        super().__init__()
+
+    def serve(self, client):
+        server = socket.create_connection(self.target)
+        self.sockets.append(server)
+        self.from_server, self.from_client = bytearray(), bytearray()
+        for route in (client, server, self.from_client, None), (server, client, self.from_server, self.fault):
+            route[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            threading.Thread(target=pump, args=route, daemon=True).start()
+
+
+def pump(source, sink, seen, fault):
+    kind, offset = fault or (None, -1)
+    with contextlib.suppress(OSError):
+        while data := bytearray(source.recv(65536)):
+            at = offset - len(seen)
+            seen += data
+            if not 0 <= at < len(data):
+                sink.sendall(data)
+            elif kind == "flip":
+                data[at] ^= 4
+                sink.sendall(data)
+            else:
+                sink.sendall(data[:at])
+                if kind == "stall":
+                    return
+                break
+    hang_up(sink)

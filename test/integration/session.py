@@ -1,0 +1,86 @@
+"""One PostgreSQL connection, with short ways to set up and observe both servers."""
+import time
+
+import psycopg2
+import pytest
+
+from tools.postgres import PORT
+
+REMOTE_DB = "chc_fdw_test"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+class Session:
+    def __init__(self, postgres, clickhouse):
+        self.postgres, self.clickhouse = postgres, clickhouse
+        self.connection = psycopg2.connect(
+            host=str(postgres.home), port=PORT, user="postgres", dbname="test", client_encoding="UTF8"
+        )
+        self.connection.autocommit = True
+        self.run("SET statement_timeout = '60s'")
+
+    @classmethod
+    def in_new_database(cls, postgres, clickhouse, encoding="UTF8"):
+        postgres.psql(
+            f"""DROP DATABASE IF EXISTS test WITH (FORCE);
+                DROP ROLE IF EXISTS alice; CREATE ROLE alice;
+                CREATE DATABASE test TEMPLATE template0 ENCODING '{encoding}' LOCALE 'C'"""
+        )
+        session = cls(postgres, clickhouse)
+        session.run(
+            """CREATE EXTENSION chc_fdw;
+               CREATE SERVER ch FOREIGN DATA WRAPPER chc_fdw OPTIONS (host %s, port %s, dbname %s);
+               CREATE USER MAPPING FOR CURRENT_USER SERVER ch OPTIONS (user %s, password %s)""",
+            *(clickhouse.host, str(clickhouse.port), REMOTE_DB, clickhouse.user, clickhouse.password),
+        )
+        return session
+
+    def another(self):
+        return Session(self.postgres, self.clickhouse)
+
+    def run(self, sql, *parameters):
+        with self.connection.cursor() as cursor:
+            cursor.execute(sql, parameters or None)
+            return cursor.fetchall() if cursor.description else None
+
+    def value(self, sql, *parameters):
+        ((value,),) = self.run(sql, *parameters)
+        return value
+
+    def error(self, sql, *parameters):
+        with pytest.raises(psycopg2.Error) as raised:
+            self.run(sql, *parameters)
+        assert raised.value.pgcode is not None, "the backend is gone"
+        return raised.value
+
+    def remote(self, sql, **settings):
+        return self.clickhouse.sql(sql, database=REMOTE_DB, **settings)
+
+    def view(self, name, columns, select):
+        """A foreign table over a ClickHouse view."""
+        self.remote(f"CREATE OR REPLACE VIEW {name} AS {select}")
+        self.run(f"DROP FOREIGN TABLE IF EXISTS {name}; CREATE FOREIGN TABLE {name} ({columns}) SERVER ch")
+
+    def log_in_as(self, user, password="secret"):
+        self.run("ALTER USER MAPPING FOR postgres SERVER ch OPTIONS (SET user %s, SET password %s)", user, password)
+
+    def use_port(self, port):
+        self.run("ALTER SERVER ch OPTIONS (SET host '127.0.0.1', SET port %s)", str(port))
+
+    def remote_queries_on(self, table):
+        return int(self.remote(f"SELECT count() FROM system.processes WHERE endsWith(query, '.`{table}`')"))
+
+    def descriptors(self):
+        return self.value("SELECT count(*) FROM pg_ls_dir('/proc/self/fd')")
+
+    def connections(self):
+        return self.value("SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'chc_fdw connection'")
+
+    def memory_kb(self, field):
+        return self.value(f"SELECT substring(pg_read_file('/proc/self/status') FROM '{field}:\\s*(\\d+)')::int")

@@ -1,0 +1,85 @@
+"""Who may log in, and where passwords may appear."""
+import pytest
+
+PROHIBITED = "2F003"
+
+
+@pytest.fixture
+def db(db, embedded):
+    db.view("whoami", "name text", "SELECT currentUser() AS name")
+    db.run("GRANT USAGE ON FOREIGN SERVER ch TO alice; GRANT SELECT ON whoami TO alice")
+    return db
+
+
+def as_alice(db, options):
+    db.run(f"SET ROLE alice; CREATE USER MAPPING FOR alice SERVER ch OPTIONS ({options})")
+
+
+def test_a_password_lets_a_non_superuser_in(db):
+    as_alice(db, "user 'app', password 'secret'")
+    assert db.value("TABLE whoami") == "app"
+
+
+@pytest.mark.parametrize(
+    "options", ["user 'default'", "user 'default', password ''", "user 'trusted'", "user 'trusted', password 'any'"]
+)
+def test_nothing_else_does(db, options):
+    as_alice(db, options)
+    assert db.error("TABLE whoami").pgcode == PROHIBITED
+    assert db.error("IMPORT FOREIGN SCHEMA system FROM SERVER ch INTO public").pgcode in (PROHIBITED, "42501")
+
+
+@pytest.mark.parametrize("options", ["user 'default'", "user 'trusted', password 'any'"])
+def test_a_superusers_pooled_connection_is_not_lent(db, options):
+    db.run(f"DROP USER MAPPING FOR postgres SERVER ch; CREATE USER MAPPING FOR PUBLIC SERVER ch OPTIONS ({options})")
+    assert db.value("TABLE whoami") in options
+    assert db.error("SET ROLE alice; TABLE whoami").pgcode == PROHIBITED
+
+
+def test_the_check_is_made_again_when_the_mapping_changes(db):
+    as_alice(db, "user 'app', password 'secret'")
+    db.run("TABLE whoami; ALTER USER MAPPING FOR alice SERVER ch OPTIONS (SET user 'trusted')")
+    assert db.error("TABLE whoami").pgcode == PROHIBITED
+
+
+def test_only_a_superuser_can_lift_the_rule(db):
+    as_alice(db, "user 'default'")
+    lift = "ALTER USER MAPPING FOR alice SERVER ch OPTIONS (ADD password_required 'false')"
+    assert db.error(lift).pgcode == "42501"
+    db.run(f"RESET ROLE; {lift}; SET ROLE alice")
+    assert db.value("TABLE whoami") == "default"
+    assert db.error("ALTER USER MAPPING FOR alice SERVER ch OPTIONS (SET user 'trusted')").pgcode == "42501"
+
+
+def test_a_view_uses_its_owners_mapping(db):
+    db.run("CREATE VIEW theirs AS TABLE whoami; GRANT SELECT ON theirs TO alice")
+    as_alice(db, "user 'app', password 'secret'")
+    assert db.run("TABLE theirs UNION ALL TABLE whoami") == [("default",), ("app",)]
+
+
+def test_exec_needs_a_grant_and_usage(db):
+    call = "SELECT chc_fdw_exec('ch', 'SELECT 1')"
+    as_alice(db, "user 'app', password 'secret'")
+    assert "permission denied for function" in db.error(call).pgerror
+    db.run(f"RESET ROLE; GRANT EXECUTE ON FUNCTION chc_fdw_exec TO alice; SET ROLE alice; {call}")
+    db.run("RESET ROLE; REVOKE USAGE ON FOREIGN SERVER ch FROM alice; SET ROLE alice")
+    assert "permission denied for foreign server" in db.error(call).pgerror
+
+
+def test_exec_refuses_other_wrappers_and_read_only_transactions(db):
+    db.run("CREATE FOREIGN DATA WRAPPER other; CREATE SERVER other FOREIGN DATA WRAPPER other")
+    assert db.error("SELECT chc_fdw_exec('other', 'SELECT 1')").pgcode == "42809"
+    assert db.error("BEGIN READ ONLY; SELECT chc_fdw_exec('ch', 'SELECT 1')").pgcode == "25006"
+
+
+def test_passwords_reach_no_error_plan_or_log(db):
+    db.log_in_as("app", "hunter2")
+    refused = db.error("TABLE whoami")
+    assert refused.pgcode == "28P01"
+    seen = [refused.pgerror, str(db.run("EXPLAIN VERBOSE TABLE whoami"))]
+    for options in "pasword 'hunter2'", "password 'hunter2', user ''":
+        seen.append(db.error(f"CREATE USER MAPPING FOR alice SERVER ch OPTIONS ({options})").pgerror)
+    for options in "password 'hunter2'", "SET host 'clickhouse://app:hunter2@db'":
+        seen.append(db.error(f"ALTER SERVER ch OPTIONS ({options})").pgerror)
+    log = db.postgres.log.read_text(errors="replace")
+    assert "pasword" in log and "hunter2" not in "".join(seen) + log

@@ -1,0 +1,20 @@
+/*
+ * model.h: random blocks, written a value at a time, for comparison with what native/ reads.
+ */
+#ifndef CHC_TEST_MODEL_H
+#define CHC_TEST_MODEL_H
+
+#include "native/block.h"
+
+void put_block_head(chc_output *wire, size_t ncolumns, size_t nrows);
+void put_column_head(chc_output *wire, const char *type);
+
+/* Has a column of each flat layout. `values` gets what list_values must give for it. */
+void put_random_block(chc_output *wire, size_t nrows, chc_output *values);
+
+/* Touches every byte that the block claims to have. */
+void list_values(const chc_block *block, chc_output *values);
+
+bool same_bytes(const chc_output *a, const chc_output *b);
+
+#endif
