@@ -8,10 +8,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PG_CONFIG = os.environ.get("PG_CONFIG", "pg_config")
+IN_PLACE = bool(os.environ.get("INSTALL_IN_PLACE"))
 
 
-def pg_config(item: str) -> str:
-    return subprocess.check_output([PG_CONFIG, f"--{item}"], text=True).strip()
+def pg_config(item: str, program: str | Path = PG_CONFIG) -> str:
+    return subprocess.check_output([program, f"--{item}"], text=True).strip()
 
 
 def make(folder: Path, *arguments: str) -> None:
@@ -39,19 +40,24 @@ def link_missing(source: Path, target: Path) -> None:
             link_missing(entry, twin)
 
 
-def install_privately(destination: Path, variables: Sequence[str] = ()) -> Path:
+def install(destination: Path, variables: Sequence[str] = ()) -> Path:
     """Returns the folder of the copy's programs. They find the other folders relative to their own real place."""
 
     def copy_of(item: str) -> Path:
         return destination / Path(pg_config(item)).relative_to("/")
 
     folder = copy_sources(variables)
+    if IN_PLACE:
+        make(folder, "install", *variables)
+        return Path(pg_config("bindir"))
     make(folder, "install", f"DESTDIR={destination}", *variables)
     copy_of("bindir").mkdir(parents=True, exist_ok=True)
-    for program in "postgres", "initdb", "pg_ctl":
+    for program in "postgres", "initdb", "pg_ctl", "pg_config":
         shutil.copy(Path(pg_config("bindir"), program), copy_of("bindir"))
     for path in destination, *destination.rglob("*"):  # whatever the umask
         path.chmod(0o755)
     for item in "bindir", "pkglibdir", "sharedir":
         link_missing(Path(pg_config(item)), copy_of(item))
+    if pg_config("sharedir", copy_of("bindir") / "pg_config") == pg_config("sharedir"):
+        raise RuntimeError("This PostgreSQL cannot run from a copy. Set INSTALL_IN_PLACE=1 to install chc_fdw into it.")
     return copy_of("bindir")

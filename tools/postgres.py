@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.build import install_privately
+from tools.build import install
 from tools.scratch import scratch_folder
 
 PORT = 5432  # only names the socket file
@@ -40,7 +40,7 @@ class Postgres:
 def postgres_server(make_variables: Sequence[str] = ()) -> Iterator[Postgres]:
     owner = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
     with scratch_folder() as scratch:
-        server = Postgres(install_privately(scratch / "install", make_variables), scratch / "home")
+        server = Postgres(install(scratch / "install", make_variables), scratch / "home")
         server.home.mkdir(0o700)
         if owner:
             shutil.chown(server.home, owner)

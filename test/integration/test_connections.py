@@ -5,6 +5,7 @@ import pytest
 from proxy import Proxy
 from session import Session, wait_until
 
+from tools.build import IN_PLACE
 from tools.postgres import postgres_server
 
 METHOD_BYTES = {"auto": 0x02, "none": 0x02, "lz4": 0x82, "zstd": 0x90}
@@ -115,6 +116,7 @@ def test_the_servers_log_is_shown_at_debug1(db, embedded):
     assert any("ClickHouse log:" in notice and "SELECT `n`" in notice for notice in db.connection.notices)
 
 
+@pytest.mark.skipif(IN_PLACE, reason="would replace the build that the other tests use")
 @pytest.mark.parametrize("dropped, kept", [("lz4", "zstd"), ("zstd", "lz4")])
 def test_a_build_without_one_library(db, dropped, kept):
     with postgres_server(["COPT=-Werror", f"CHC_NO_{dropped.upper()}=1"]) as postgres:
