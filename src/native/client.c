@@ -161,7 +161,7 @@ chc_client_send_query(chc_client *client, const chc_query *query, chc_error *err
     client->progress = (chc_progress){0};
     client->header = (chc_block){0};
     client->rows_received = 0;
-    client->rows_confirmed = false;
+    client->rows_unconfirmed = !query->drops_rows;
 
     chc_put_varint(out, CHC_CLIENT_QUERY);
     chc_put_string(out, ""); /* the server picks the query id */

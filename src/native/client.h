@@ -33,6 +33,7 @@ typedef struct chc_query
     const char *sql;
     const chc_setting *settings;
     size_t nsettings;
+    bool drops_rows; /* so it does not matter whether all arrive, as they do not under FORMAT Null */
 } chc_query;
 
 typedef struct chc_exception
@@ -83,7 +84,7 @@ typedef struct chc_client
     chc_output block_out;
     chc_block header; /* no columns until it has arrived */
     uint64_t rows_received;
-    bool rows_confirmed;
+    bool rows_unconfirmed;
     chc_arena header_arena;
     chc_arena block_arena;
 } chc_client;

@@ -36,17 +36,24 @@ int
 chc_input_reserve(chc_input *in, size_t len, chc_error *err)
 {
     size_t have = chc_input_available(in);
+    size_t offset = in->chunk != NULL ? (size_t) (in->pos - in->chunk->data) : 0;
 
-    if (in->chunk != NULL && len <= (size_t) (in->chunk->data + in->chunk->capacity - in->end))
+    if (in->chunk != NULL && offset + have + len <= in->chunk->capacity)
         return CHC_OK;
-    if (in->chunk == NULL || in->taken > 0 || have + len > in->chunk->capacity)
+    if (in->taken > 0 && offset > 0) /* there are pointers into this chunk */
+    {
         CHC_TRY(chc_chunk_push(in->allocator, &in->chunk, have + len, err));
-    if (have > 0)
-        memmove(in->chunk->data, in->pos, have);
+        memcpy(in->chunk->data, in->pos, have);
+    }
+    else
+    {
+        if (in->chunk == NULL || have + len > in->chunk->capacity)
+            CHC_TRY(chc_chunk_grow(in->allocator, &in->chunk, have + len, err));
+        if (offset > 0)
+            memmove(in->chunk->data, in->chunk->data + offset, have);
+    }
     in->pos = in->chunk->data;
     in->end = in->pos + have;
-    if (in->taken == 0)
-        chc_chunk_free(in->allocator, &in->chunk->older);
     return CHC_OK;
 }
 

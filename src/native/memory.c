@@ -8,22 +8,36 @@
 #define MIN_CHUNK 1024
 #define MAX_REQUEST (SIZE_MAX / 4) /* keeps every sum and doubling below from wrapping */
 
-int
-chc_chunk_push(const chc_allocator *allocator, chc_chunk **chain, size_t min_capacity, chc_error *err)
+/* reused is the head of the chain, or NULL to make a new one. */
+static int
+enlarge(const chc_allocator *allocator, chc_chunk **chain, chc_chunk *reused, size_t min_capacity, chc_error *err)
 {
     size_t capacity = *chain != NULL ? 2 * (*chain)->capacity : MIN_CHUNK;
+    chc_chunk *older = reused != NULL ? reused->older : *chain;
+    chc_chunk *chunk = NULL;
 
     if (capacity < min_capacity)
         capacity = min_capacity;
-
-    chc_chunk *chunk = capacity <= MAX_REQUEST ? allocator->allocate(allocator->ud, sizeof(*chunk) + capacity) : NULL;
-
+    if (capacity <= MAX_REQUEST)
+        chunk = allocator->reallocate(allocator->ud, reused, sizeof(*chunk) + capacity);
     if (chunk == NULL)
         return chc_fail(err, CHC_ERR_OOM, "out of memory for %zu bytes", capacity);
-    chunk->older = *chain;
+    chunk->older = older;
     chunk->capacity = capacity;
     *chain = chunk;
     return CHC_OK;
+}
+
+int
+chc_chunk_push(const chc_allocator *allocator, chc_chunk **chain, size_t min_capacity, chc_error *err)
+{
+    return enlarge(allocator, chain, NULL, min_capacity, err);
+}
+
+int
+chc_chunk_grow(const chc_allocator *allocator, chc_chunk **chain, size_t min_capacity, chc_error *err)
+{
+    return enlarge(allocator, chain, *chain, min_capacity, err);
 }
 
 void

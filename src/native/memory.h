@@ -10,7 +10,8 @@
 
 typedef struct chc_allocator
 {
-    void *(*allocate)(void *ud, size_t size); /* aligned to 8 bytes; NULL when out of memory */
+    /* As realloc, but aligned to 8 bytes is enough. Like the transport, it may longjmp. */
+    void *(*reallocate)(void *ud, void *memory, size_t size);
     void (*release)(void *ud, void *memory);
     void *ud;
 } chc_allocator;
@@ -25,6 +26,9 @@ typedef struct chc_chunk
 
 /* Puts a chunk of at least min_capacity bytes, and at least twice the last, at the head of the chain. */
 int chc_chunk_push(const chc_allocator *allocator, chc_chunk **chain, size_t min_capacity, chc_error *err);
+
+/* Enlarges the head of the chain in the same way instead, keeping its contents but perhaps not its address. */
+int chc_chunk_grow(const chc_allocator *allocator, chc_chunk **chain, size_t min_capacity, chc_error *err);
 void chc_chunk_free(const chc_allocator *allocator, chc_chunk **chain);
 
 /*

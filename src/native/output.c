@@ -14,14 +14,7 @@ chc_output_reserve(chc_output *out, size_t len)
     if (out->failed || __builtin_add_overflow(out->len, len, &total))
         out->failed = true;
     else if (out->chunk == NULL || total > out->chunk->capacity)
-    {
-        out->failed = chc_chunk_push(out->allocator, &out->chunk, total, &ignored) != CHC_OK;
-        if (!out->failed && out->chunk->older != NULL)
-        {
-            memcpy(out->chunk->data, out->chunk->older->data, out->len);
-            chc_chunk_free(out->allocator, &out->chunk->older);
-        }
-    }
+        out->failed = chc_chunk_grow(out->allocator, &out->chunk, total, &ignored) != CHC_OK;
     return out->failed ? NULL : out->chunk->data + out->len;
 }
 

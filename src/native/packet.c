@@ -185,14 +185,15 @@ read_profile_info(chc_client *client, chc_error *err)
     uint64_t rows_sent;
 
     CHC_TRY(chc_take_varint(&client->wire, &rows_sent, err));
-    client->rows_confirmed = rows_sent == client->rows_received;
+    if (rows_sent == client->rows_received)
+        client->rows_unconfirmed = false;
     return skip_fields(&client->wire, "vv1v1", err); /* blocks, bytes, and what LIMIT did */
 }
 
 static int
 check_complete(const chc_client *client, chc_error *err)
 {
-    if (client->header.ncolumns > 0 && !client->rows_confirmed)
+    if (client->header.ncolumns > 0 && client->rows_unconfirmed)
         return chc_fail(err, CHC_ERR_PROTOCOL, "result ended early, after %" PRIu64 " rows", client->rows_received);
     return CHC_OK;
 }

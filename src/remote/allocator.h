@@ -1,15 +1,17 @@
 /*
- * allocator.h: lend a memory context to native/.
+ * allocator.h: lend a memory context to native/. Running out of memory raises an error, as with palloc.
  */
 #ifndef CHC_REMOTE_ALLOCATOR_H
 #define CHC_REMOTE_ALLOCATOR_H
 
+#include "utils/memutils.h"
+
 #include "native/memory.h"
 
 static inline void *
-context_allocate(void *context, size_t size)
+context_reallocate(void *context, void *memory, size_t size)
 {
-    return MemoryContextAllocExtended(context, size, MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM);
+    return memory == NULL ? MemoryContextAllocHuge(context, size) : repalloc_huge(memory, size);
 }
 
 static inline void
@@ -21,7 +23,7 @@ context_release(void *context, void *memory)
 static inline chc_allocator
 context_allocator(MemoryContext context)
 {
-    return (chc_allocator){.allocate = context_allocate, .release = context_release, .ud = context};
+    return (chc_allocator){.reallocate = context_reallocate, .release = context_release, .ud = context};
 }
 
 #endif

@@ -118,11 +118,8 @@ new_column(RemoteName name, chc_bytes type_name, chc_arena *arena)
 {
     RemoteColumn *column = palloc(sizeof(*column));
     chc_error err;
-    int status = chc_parse_type(type_name, arena, &column->type, &err);
 
-    if (status == CHC_ERR_OOM)
-        ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
-    if (status != CHC_OK)
+    if (chc_parse_type(type_name, arena, &column->type, &err) != CHC_OK)
     {
         char *shown = printable(type_name, MAX_NAME_SHOWN);
 

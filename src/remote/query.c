@@ -19,8 +19,9 @@ struct RemoteQuery
 {
     MemoryContext context; /* the parent of the connection's */
     Connection *conn;
-    const char *shown_sql; /* for errors; NULL if it is the user's own text, which could hold a password */
-    chc_packet packet;     /* the last one received */
+    const char *sql;
+    bool is_statement; /* run for its effect. Its text is the user's own, and could hold a password */
+    chc_packet packet; /* the last one received */
     chc_block header;
 };
 
@@ -29,8 +30,8 @@ show_remote_sql(void *arg)
 {
     const RemoteQuery *query = arg;
 
-    if (query->shown_sql != NULL)
-        errcontext("remote SQL: %s", query->shown_sql);
+    if (!query->is_statement)
+        errcontext("remote SQL: %s", query->sql);
 }
 
 static void
@@ -66,10 +67,10 @@ receive(RemoteQuery *query, chc_error *err)
 }
 
 static int
-send_and_receive(RemoteQuery *query, const char *sql, chc_error *err)
+send_and_receive(RemoteQuery *query, chc_error *err)
 {
     Connection *conn = query->conn;
-    chc_query request = {.sql = sql};
+    chc_query request = {.sql = to_remote_encoding(query->sql), .drops_rows = query->is_statement};
 
     choose_settings(&request, conn->pool->compression_is_fixed ? NULL : &conn->compression);
     conn->busy = true;
@@ -79,18 +80,18 @@ send_and_receive(RemoteQuery *query, const char *sql, chc_error *err)
 
 /* Leaves the first header, or the end, in query->packet. */
 static RemoteQuery *
-begin(Oid serverid, Oid userid, const char *sql, bool show_sql)
+begin(Oid serverid, Oid userid, const char *sql, bool is_statement)
 {
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw query", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     RemoteQuery *query = palloc0(sizeof(*query));
-    const char *remote_sql = to_remote_encoding(sql);
     chc_error err;
 
     query->context = context;
-    query->shown_sql = show_sql ? pstrdup(sql) : NULL;
+    query->sql = pstrdup(sql);
+    query->is_statement = is_statement;
     query->conn = pool_take(serverid, userid);
-    while (send_and_receive(query, remote_sql, &err) != CHC_OK)
+    while (send_and_receive(query, &err) != CHC_OK)
     {
         Pool *pool = query->conn->pool;
 
@@ -109,7 +110,7 @@ begin(Oid serverid, Oid userid, const char *sql, bool show_sql)
 RemoteQuery *
 query_start(Oid serverid, Oid userid, const char *sql, size_t ncolumns)
 {
-    RemoteQuery *query = begin(serverid, userid, sql, true);
+    RemoteQuery *query = begin(serverid, userid, sql, false);
     chc_error err;
 
     if (query->packet.kind != CHC_PACKET_HEADER || query->packet.block.ncolumns != ncolumns)
@@ -177,7 +178,7 @@ query_end(RemoteQuery *query)
 void
 query_execute(Oid serverid, Oid userid, const char *sql)
 {
-    RemoteQuery *query = begin(serverid, userid, sql, false);
+    RemoteQuery *query = begin(serverid, userid, sql, true);
 
     while (query->conn->busy)
         (void) query_next(query);

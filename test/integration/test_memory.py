@@ -29,3 +29,11 @@ def test_an_idle_connection_keeps_no_large_buffer(db):
     assert db.value("SELECT count(s) FROM t") == 60000
     held = db.value("SELECT total_bytes FROM pg_backend_memory_contexts WHERE name = 'chc_fdw connection'")
     assert held < 8 * 1024 * 1024
+
+
+def test_a_large_block_is_held_once(db):
+    select = "SELECT repeat('x', 100) || toString(number) AS s FROM numbers(400000) SETTINGS max_block_size = 400000"
+    db.view("t", "s text", select)
+    idle = db.memory_kb("VmHWM")
+    assert db.value("SELECT count(s) FROM t") == 400000
+    assert db.memory_kb("VmHWM") - idle < 55 * 1024  # the block is 43 MB

@@ -13,14 +13,14 @@ chc_error err;
 static uint64_t random_state;
 
 static void *
-allocate(void *ud, size_t size)
+reallocate(void *ud, void *memory, size_t size)
 {
     if (++heap.calls == heap.fail_at)
         return NULL;
     if (size > heap.largest)
         heap.largest = size;
-    heap.live++;
-    return malloc(size);
+    heap.live += memory == NULL;
+    return realloc(memory, size);
 }
 
 static void
@@ -30,7 +30,7 @@ release(void *ud, void *memory)
     free(memory);
 }
 
-const chc_allocator allocator = {.allocate = allocate, .release = release};
+const chc_allocator allocator = {.reallocate = reallocate, .release = release};
 
 void
 reset_support(void)
