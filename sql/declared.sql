@@ -50,6 +50,7 @@ SELECT * FROM cases($$
     toFloat64(0.1) => real; numeric; numeric(3, 2); numeric(3); int
     toFloat32(0.1) => float8; numeric
     toFloat64(-3) => real; smallint; numeric
+    toFloat32(123456792) => int; numeric
     toFloat64(1e20) => numeric; bigint
     toFloat64(1e300) => real; numeric(9)
     toFloat64(-1.25e-7) => numeric

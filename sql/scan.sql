@@ -85,3 +85,10 @@ CREATE TABLE recent PARTITION OF parent DEFAULT;
 INSERT INTO recent SELECT id + 10, name FROM t;
 UPDATE recent SET name = t.name || '!' FROM t WHERE recent.id = t.id + 11;
 SELECT tableoid::regclass, * FROM parent ORDER BY id;
+
+-- Changing or locking local rows fetches no more columns than reading them does.
+CREATE FOREIGN TABLE half (id int, name text, score date) SERVER ch OPTIONS (table_name 't');
+DELETE FROM recent USING half WHERE recent.id = half.id + 12 RETURNING half.name;
+SELECT recent.id FROM recent JOIN half ON recent.id = half.id + 10 ORDER BY 1 FOR UPDATE OF recent;
+DELETE FROM recent USING t WHERE recent.id = t.id + 11 RETURNING t;
+SELECT p FROM parent p WHERE id = 1 FOR UPDATE;

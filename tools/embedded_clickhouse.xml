@@ -15,6 +15,7 @@
             <result_overflow_mode>break</result_overflow_mode>
             <use_query_cache>1</use_query_cache>
             <apply_deleted_mask>0</apply_deleted_mask>
+            <apply_patch_parts>0</apply_patch_parts>
             <dialect>kusto</dialect>
             <output_format_native_encode_types_in_binary_format>1</output_format_native_encode_types_in_binary_format>
         </hostile>

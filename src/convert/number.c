@@ -3,6 +3,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "common/shortest_dec.h"
 
 #include "convert/number.h"
@@ -55,6 +57,11 @@ exact_from_float(const chc_type *type, double value)
     bool in_fraction = false;
     const char *at = text;
 
+    if (value == rint(value) && fabs(value) < 0x1p64)
+    {
+        number.limbs[0] = (uint64) fabs(value);
+        return number;
+    }
     if (type->kind == CHC_FLOAT64)
         double_to_shortest_decimal_buf(value, text);
     else

@@ -30,7 +30,7 @@ double float_at(const chc_column *column, size_t row);
 /* A value of an integer, Decimal or Bool column. */
 Exact exact_at(const chc_column *column, size_t row);
 
-/* The shortest decimal that reads back as this finite value of a float column. */
+/* A finite float: itself if it is a whole number below 2^64, or else the shortest decimal that reads back as it. */
 Exact exact_from_float(const chc_type *type, double value);
 
 static inline bool

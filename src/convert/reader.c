@@ -5,6 +5,7 @@
 
 #include "catalog/pg_type.h"
 #include "parser/parse_coerce.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -28,8 +29,16 @@ hint_type(Oid type, int32 typmod)
     return errhint("Declare the column as %s.", format_type_with_typemod(type, typmod));
 }
 
+static bool
+may_select(Oid viewer, Oid relid, AttrNumber attnum)
+{
+    return OidIsValid(viewer) && (pg_class_aclcheck(relid, viewer, ACL_SELECT) == ACLCHECK_OK ||
+                                  pg_attribute_aclcheck(relid, attnum, viewer, ACL_SELECT) == ACLCHECK_OK);
+}
+
 void
-reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const chc_type *remote, size_t capacity)
+reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const chc_type *remote, size_t capacity,
+            Oid viewer)
 {
     Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table), attnum - 1);
     Oid type;
@@ -41,6 +50,7 @@ reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const chc_t
         .decoder = make_decoder(remote, attribute->atttypid, attribute->atttypmod),
         .table_name = RelationGetRelationName(table),
         .attribute = attribute,
+        .is_secret = !may_select(viewer, RelationGetRelid(table), attnum),
     };
     if (reader->decoder != NULL)
         return;
@@ -75,6 +85,31 @@ reject_nulls(Batch *batch)
     batch->has_misfits = true;
 }
 
+/* The errors of input functions and encoding conversions quote the value. This keeps only their SQLSTATE. */
+static void
+decode_secretly(ColumnReader *reader, const chc_column *column, size_t first)
+{
+    MemoryContext caller = CurrentMemoryContext;
+
+    PG_TRY();
+    {
+        decoder_run(reader->decoder, column, first, &reader->batch);
+    }
+    PG_CATCH();
+    {
+        int sqlstate = geterrcode();
+        int category = ERRCODE_TO_CATEGORY(sqlstate);
+
+        if (category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_INSUFFICIENT_RESOURCES ||
+            category == ERRCODE_TRANSACTION_ROLLBACK)
+            PG_RE_THROW();
+        MemoryContextSwitchTo(caller);
+        FlushErrorState();
+        ereport(ERROR, errcode(sqlstate), errmsg("a remote value does not fit its declared type"));
+    }
+    PG_END_TRY();
+}
+
 void
 reader_fill(ColumnReader *reader, const chc_column *column, size_t first, size_t count)
 {
@@ -84,7 +119,10 @@ reader_fill(ColumnReader *reader, const chc_column *column, size_t first, size_t
     reader->batch.has_misfits = false;
     memset(reader->batch.states, ROW_VALUE, count);
     error_context_stack = &context;
-    decoder_run(reader->decoder, column, first, &reader->batch);
+    if (reader->is_secret)
+        decode_secretly(reader, column, first);
+    else
+        decoder_run(reader->decoder, column, first, &reader->batch);
     error_context_stack = context.previous;
 
     /* The planner trusts NOT NULL. */
@@ -146,7 +184,7 @@ reader_raise(const ColumnReader *reader, const chc_column *column, size_t row, R
     if (sqlstate == ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE && TypeCategory(type) != TYPCATEGORY_NUMERIC)
         sqlstate = ERRCODE_DATETIME_VALUE_OUT_OF_RANGE;
 
-    char *value = show_value(column, row, type);
+    char *value = reader->is_secret ? NULL : show_value(column, row, type);
 
     /* ClickHouse lets a Decimal exceed its own precision. */
     if (type == reader->decoder->type && typmod == reader->decoder->typmod)

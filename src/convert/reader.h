@@ -15,10 +15,17 @@ typedef struct ColumnReader
     Decoder *decoder;
     const char *table_name;
     Form_pg_attribute attribute;
+    bool is_secret; /* errors may not quote its values */
 } ColumnReader;
 
-/* For batches of up to capacity rows. Raises an error if the two types can never match. */
-void reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const chc_type *remote, size_t capacity);
+/*
+ * For batches of up to capacity rows. Raises an error if the two types can never match.
+ *
+ * Errors quote a value only if `viewer` may select the column straight from the table, since a view or a row security
+ * policy may hide its row. InvalidOid means that they never do.
+ */
+void reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const chc_type *remote, size_t capacity,
+                 Oid viewer);
 
 void reader_fill(ColumnReader *reader, const chc_column *column, size_t first, size_t count);
 

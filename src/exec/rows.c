@@ -15,25 +15,25 @@
 #define BATCH_MEMORY ((size_t) 256 * 1024)
 
 Rows *
-rows_open(Relation table, List *attnums, const char *sql, Oid serverid, Oid userid)
+rows_open(const RowSource *source)
 {
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw rows", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     Rows *rows = palloc0(sizeof(*rows));
-    int remote_columns = Max(list_length(attnums), 1);
+    int remote_columns = Max(list_length(source->attnums), 1);
 
     rows->context = context;
-    rows->ncolumns = list_length(attnums);
+    rows->ncolumns = list_length(source->attnums);
     rows->capacity = Max(MIN_BATCH_ROWS, Min(MAX_BATCH_ROWS, BATCH_VALUES / remote_columns));
 
     /* Unlike the default kind, this context serves large requests too from the block that it keeps across resets. */
     rows->batch_context =
         GenerationContextCreate(context, "chc_fdw batch", BATCH_MEMORY, BATCH_MEMORY, ALLOCSET_DEFAULT_MAXSIZE);
-    rows->query = query_start(serverid, userid, sql, remote_columns);
+    rows->query = query_start(source->serverid, source->userid, source->sql, remote_columns);
     rows->readers = palloc(rows->ncolumns * sizeof(ColumnReader));
     for (int i = 0; i < rows->ncolumns; i++)
-        reader_init(&rows->readers[i], table, (AttrNumber) list_nth_int(attnums, i),
-                    query_header(rows->query)->columns[i].type, rows->capacity);
+        reader_init(&rows->readers[i], source->table, (AttrNumber) list_nth_int(source->attnums, i),
+                    query_header(rows->query)->columns[i].type, rows->capacity, source->viewer);
     MemoryContextSwitchTo(caller);
     return rows;
 }

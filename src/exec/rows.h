@@ -26,8 +26,18 @@ typedef struct Rows
     MemoryContext batch_context;
 } Rows;
 
-/* Starts the query. Its columns are the listed attributes of the table. */
-Rows *rows_open(Relation table, List *attnums, const char *sql, Oid serverid, Oid userid);
+typedef struct RowSource
+{
+    Oid serverid;
+    Oid userid; /* whose user mapping to use */
+    Oid viewer; /* see reader_init */
+    const char *sql;
+    Relation table;
+    List *attnums; /* the table's attribute for each column of the result */
+} RowSource;
+
+/* Starts the query. */
+Rows *rows_open(const RowSource *source);
 void rows_close(Rows *rows);
 
 bool rows_next_batch(Rows *rows);

@@ -3,7 +3,6 @@
  */
 #include "postgres.h"
 
-#include "access/sysattr.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
@@ -23,6 +22,7 @@ typedef struct TableScan
 {
     Rows *rows; /* NULL before the query starts and after it ends */
     bool started;
+    RowSource source;
     TupleTableSlot *slot; /* virtual, unlike the executor's own, so that nodes above copy a row only once */
 
     /*
@@ -36,6 +36,29 @@ typedef struct TableScan
     Bitmapset *filter_columns;
 } TableScan;
 
+/* The users are those of now, when privileges were checked: another may fetch from a cursor. */
+static RowSource
+source_of(const ForeignScanState *node)
+{
+    const ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
+    ScanPlan details = scan_plan_of(plan);
+#if PG_VERSION_NUM >= 160000
+    Oid view_owner = plan->checkAsUser;
+#else
+    Oid view_owner = exec_rt_fetch(plan->scan.scanrelid, node->ss.ps.state)->checkAsUser;
+#endif
+    Oid userid = OidIsValid(view_owner) ? view_owner : GetUserId();
+
+    return (RowSource){
+        .serverid = plan->fs_server,
+        .userid = userid,
+        .viewer = userid == GetUserId() ? userid : InvalidOid, /* another's mapping may see other rows */
+        .sql = details.sql,
+        .table = node->ss.ss_currentRelation,
+        .attnums = details.attnums,
+    };
+}
+
 static void
 begin_scan(ForeignScanState *node, int eflags)
 {
@@ -44,6 +67,7 @@ begin_scan(ForeignScanState *node, int eflags)
     TableScan *scan = palloc0(sizeof(*scan));
 
     node->fdw_state = scan;
+    scan->source = source_of(node);
     scan->slot = ExecInitExtraTupleSlot(node->ss.ps.state, desc, &TTSOpsVirtual);
     memset(scan->slot->tts_isnull, true, desc->natts * sizeof(bool));
     if ((eflags & EXEC_FLAG_REWIND) || scan_plan_of(plan).may_rescan)
@@ -56,30 +80,13 @@ begin_scan(ForeignScanState *node, int eflags)
                                  !contain_volatile_functions((Node *) plan->scan.plan.qual);
 }
 
-/* Through a view, this is the view's owner. */
-static Oid
-acting_user(const ForeignScanState *node)
-{
-    const ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
-#if PG_VERSION_NUM >= 160000
-    Oid userid = plan->checkAsUser;
-#else
-    Oid userid = exec_rt_fetch(plan->scan.scanrelid, node->ss.ps.state)->checkAsUser;
-#endif
-
-    return OidIsValid(userid) ? userid : GetUserId();
-}
-
 /* Not at begin_scan: a scan that is pruned, explained or never reached needs no server. */
 static void
 start_query(ForeignScanState *node, TableScan *scan)
 {
-    const ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
-    ScanPlan details = scan_plan_of(plan);
     MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
 
-    scan->rows =
-        rows_open(node->ss.ss_currentRelation, details.attnums, details.sql, plan->fs_server, acting_user(node));
+    scan->rows = rows_open(&scan->source);
     scan->started = true;
     MemoryContextSwitchTo(caller);
 }
@@ -107,7 +114,7 @@ skip_or_raise_misfit(ForeignScanState *node, const TableScan *scan)
 
     if (misfits == NULL)
         return false;
-    misfits = bms_add_member(misfits, 0 - FirstLowInvalidHeapAttributeNumber); /* and so is the whole row */
+    misfits = bms_add_member(misfits, WHOLE_ROW_BIT);
     context->ecxt_scantuple = scan->slot;
     scan->slot->tts_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
     if (!scan->filter_is_repeatable || bms_overlap(misfits, scan->filter_columns) ||

@@ -3,13 +3,15 @@
  */
 #include "postgres.h"
 
-#include "access/sysattr.h"
 #include "access/table.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/planmain.h"
+#include "optimizer/prep.h"
 #include "optimizer/restrictinfo.h"
+#include "parser/parse_relation.h"
+#include "parser/parsetree.h"
 #include "utils/rel.h"
 
 #include "deparse/select.h"
@@ -61,9 +63,29 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
                                                    NIL));
 }
 
+/*
+ * A statement that locks or changes other tables' rows carries this table's whole row, to check its conditions again
+ * after a concurrent update. That reads only columns that are used anyway. Privileges record what the user named.
+ */
+static bool
+whole_row_is_only_carried(const PlannerInfo *root, const RelOptInfo *rel)
+{
+    const PlanRowMark *mark = get_plan_rowmark(root->rowMarks, rel->relid);
+    RangeTblEntry *named = mark != NULL ? planner_rt_fetch(mark->prti, root) : NULL;
+
+    if (named == NULL || named->rtekind != RTE_RELATION || named->securityQuals != NIL)
+        return false;
+#if PG_VERSION_NUM >= 160000
+    return named->perminfoindex != 0 &&
+           !bms_is_member(WHOLE_ROW_BIT, getRTEPermissionInfo(root->parse->rteperminfos, named)->selectedCols);
+#else
+    return !bms_is_member(WHOLE_ROW_BIT, named->selectedCols);
+#endif
+}
+
 /* The plan's own target list may name every column just to save a projection, so this asks the relation's. */
 static List *
-needed_attnums(const RelOptInfo *rel, Oid relid, List *conditions)
+needed_attnums(const PlannerInfo *root, const RelOptInfo *rel, Oid relid, List *conditions)
 {
     Relation table = table_open(relid, NoLock);
     TupleDesc desc = RelationGetDescr(table);
@@ -73,7 +95,7 @@ needed_attnums(const RelOptInfo *rel, Oid relid, List *conditions)
     pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &used);
     pull_varattnos((Node *) conditions, rel->relid, &used);
 
-    bool whole_row = bms_is_member(0 - FirstLowInvalidHeapAttributeNumber, used);
+    bool whole_row = bms_is_member(WHOLE_ROW_BIT, used) && !whole_row_is_only_carried(root, rel);
 
     for (int attnum = 1; attnum <= desc->natts; attnum++)
         if (!TupleDescAttr(desc, attnum - 1)->attisdropped &&
@@ -111,7 +133,7 @@ static ForeignScan *
 make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *tlist, List *clauses, Plan *outer)
 {
     List *conditions = extract_actual_clauses(clauses, false);
-    ScanPlan plan = {.attnums = needed_attnums(rel, relid, conditions), .may_rescan = is_inside_loop(root)};
+    ScanPlan plan = {.attnums = needed_attnums(root, rel, relid, conditions), .may_rescan = is_inside_loop(root)};
 
     plan.sql = deparse_table_scan(relid, plan.attnums);
     return make_foreignscan(tlist, conditions, rel->relid, NIL, pack_scan_plan(plan), NIL, NIL, outer);

@@ -4,7 +4,11 @@
 #ifndef CHC_PLAN_SCAN_PLAN_H
 #define CHC_PLAN_SCAN_PLAN_H
 
+#include "access/sysattr.h"
 #include "foreign/fdwapi.h"
+
+/* Stands for the whole row in a set of columns, such as pull_varattnos makes. */
+#define WHOLE_ROW_BIT (InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber)
 
 /* What the executor needs, kept in a ForeignScan's fdw_private. */
 typedef struct ScanPlan

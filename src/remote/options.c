@@ -215,9 +215,16 @@ suggest_option(const char *typed, Oid catalog)
 }
 
 /*
- * A statement with a bad option may hold a password, even a misplaced or misspelled one. So these errors keep the
- * statement out of the log, and quote no value.
+ * A statement with a bad option may hold a password, even a misplaced or misspelled one. So these errors quote no
+ * value, and keep the statement out of the log, where inside a function it would be part of the context.
  */
+static int
+hide_statement(void)
+{
+    errhidestmt(true);
+    return errhidecontext(true);
+}
+
 static void
 apply_options(Options *into, List *options, Oid catalog)
 {
@@ -233,13 +240,13 @@ apply_options(Options *into, List *options, Oid catalog)
         if (spec == specs + lengthof(specs))
             ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
                     errmsg("invalid option \"%s\" for a %s", option->defname, object_kind(catalog)),
-                    errhint("%s", suggest_option(option->defname, catalog)), errhidestmt(true));
+                    errhint("%s", suggest_option(option->defname, catalog)), hide_statement());
 
         const char *hint = spec->parse(defGetString(option), (char *) into + spec->offset);
 
         if (hint != NULL)
             ereport(ERROR, errcode(ERRCODE_FDW_INVALID_ATTRIBUTE_VALUE),
-                    errmsg("invalid value for option \"%s\"", spec->name), errhint("%s", hint), errhidestmt(true));
+                    errmsg("invalid value for option \"%s\"", spec->name), errhint("%s", hint), hide_statement());
     }
 }
 
@@ -252,7 +259,7 @@ validate_options(List *options, Oid catalog)
     if (!parsed.password_required && !superuser())
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("only a superuser may set option \"password_required\" to false"),
-                errdetail("Nor may anyone else alter a user mapping that has it."), errhidestmt(true));
+                errdetail("Nor may anyone else alter a user mapping that has it."), hide_statement());
 }
 
 Options

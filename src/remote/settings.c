@@ -26,9 +26,10 @@ static const chc_setting required[] = {
     {"sort_overflow_mode", "throw"},
     {"transfer_overflow_mode", "throw"},
 
-    /* These bring back rows that are gone. */
+    /* These bring back rows that have been deleted or updated. */
     {"use_query_cache", "0"},
     {"apply_deleted_mask", "1"},
+    {"apply_patch_parts", "1"},
 
     /* These change the language of the query or of the reply. */
     {"dialect", "clickhouse"},

@@ -69,6 +69,10 @@ def test_exec_leaves_no_trace_on_later_queries(db):
     assert total(db) == 499500
 
 
+def test_exec_takes_a_result_without_its_rows(db):
+    assert db.value("SELECT chc_fdw_exec('ch', 'SELECT 1 FORMAT Null')") == ""
+
+
 def method_of_last_frame(proxy):
     """A result ends with a Data packet whose frame holds the 10 bytes of an empty block."""
     return re.findall(rb"\x01\x00.{16}(.).\x00\x00\x00\x0a\x00\x00\x00", bytes(proxy.from_server), re.S)[-1][0]
@@ -91,13 +95,17 @@ def test_a_user_who_may_not_choose_gets_the_servers_compression(db, embedded, pr
 
 @pytest.mark.parametrize("user", ["hostile", "chatty", "reader"])
 def test_a_profile_changes_no_answer(db, embedded, user):
-    db.remote("CREATE TABLE t (n Int32, s LowCardinality(String)) ENGINE = MergeTree ORDER BY n")
+    db.remote(
+        """CREATE TABLE t (n Int32, s LowCardinality(String)) ENGINE = MergeTree ORDER BY n
+           SETTINGS enable_block_number_column = 1, enable_block_offset_column = 1"""
+    )
     db.remote("INSERT INTO t SELECT number, toString(number % 3) FROM numbers(50)")
     db.log_in_as(user)
     db.run("IMPORT FOREIGN SCHEMA chc_fdw_test FROM SERVER ch INTO public")
     assert db.run("SELECT count(*), max(s) FROM t") == [(50, "2")]
     db.remote("DELETE FROM t WHERE n >= 40")
-    assert db.run("SELECT count(*), max(s) FROM t") == [(40, "2")]
+    db.remote("UPDATE t SET s = '9' WHERE n = 1")
+    assert db.run("SELECT count(*), max(s) FROM t") == [(40, "9")]
 
 
 def test_a_profile_cannot_cut_a_result_short(db, embedded):

@@ -8,6 +8,7 @@ PROHIBITED = "2F003"
 def db(db, embedded):
     db.view("whoami", "name text", "SELECT currentUser() AS name")
     db.run("GRANT USAGE ON FOREIGN SERVER ch TO alice; GRANT SELECT ON whoami TO alice")
+    db.run("GRANT CREATE ON SCHEMA public TO alice")
     return db
 
 
@@ -26,7 +27,7 @@ def test_a_password_lets_a_non_superuser_in(db):
 def test_nothing_else_does(db, options):
     as_alice(db, options)
     assert db.error("TABLE whoami").pgcode == PROHIBITED
-    assert db.error("IMPORT FOREIGN SCHEMA system FROM SERVER ch INTO public").pgcode in (PROHIBITED, "42501")
+    assert db.error("IMPORT FOREIGN SCHEMA system FROM SERVER ch INTO public").pgcode == PROHIBITED
 
 
 @pytest.mark.parametrize("options", ["user 'default'", "user 'trusted', password 'any'"])
@@ -81,5 +82,36 @@ def test_passwords_reach_no_error_plan_or_log(db):
         seen.append(db.error(f"CREATE USER MAPPING FOR alice SERVER ch OPTIONS ({options})").pgerror)
     for options in "password 'hunter2'", "SET host 'clickhouse://app:hunter2@db'":
         seen.append(db.error(f"ALTER SERVER ch OPTIONS ({options})").pgerror)
+    db.error("DO $$ BEGIN CREATE USER MAPPING FOR alice SERVER ch OPTIONS (passwd 'hunter2'); END $$")
     log = db.postgres.log.read_text(errors="replace")
     assert "pasword" in log and "hunter2" not in "".join(seen) + log
+
+
+def test_a_cursor_uses_the_mapping_of_whoever_opened_it(db):
+    db.run(
+        """CREATE FUNCTION open_it() RETURNS refcursor SECURITY DEFINER LANGUAGE plpgsql AS $$
+               DECLARE c refcursor = 'theirs'; BEGIN OPEN c FOR TABLE whoami; RETURN c; END $$"""
+    )
+    as_alice(db, "user 'app', password 'secret'")
+    assert db.value("BEGIN; SELECT open_it(); FETCH theirs") == "default"
+    assert db.value("DECLARE hers CURSOR FOR TABLE whoami; RESET ROLE; FETCH hers") == "app"
+
+
+@pytest.mark.parametrize("declared, sqlstate", [("varchar(3)", "22001"), ("jsonb", "22P02")])
+def test_errors_quote_no_value_from_a_hidden_row(db, declared, sqlstate):
+    db.view("t", f"tenant int, v {declared}", "SELECT 2 AS tenant, 'classified' AS v")
+    db.run(
+        f"""CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM t WHERE tenant = 1;
+            CREATE TABLE policed (tenant int, v {declared}) PARTITION BY LIST (tenant);
+            ALTER TABLE policed ATTACH PARTITION t DEFAULT;
+            ALTER TABLE policed ENABLE ROW LEVEL SECURITY;
+            CREATE POLICY own ON policed USING (tenant = 1);
+            GRANT SELECT ON barrier, policed TO alice"""
+    )
+    as_alice(db, "user 'app', password 'secret'")
+    for source in "barrier", "policed":
+        error = db.error(f"SELECT 1 FROM {source} WHERE v IS NULL")
+        assert error.pgcode == sqlstate and 'column "v" of foreign table "t"' in error.pgerror
+        assert "classified" not in error.pgerror
+    db.run("RESET ROLE; GRANT SELECT (v) ON t TO alice; SET ROLE alice")
+    assert "classified" in db.error("SELECT v FROM t").pgerror
