@@ -25,7 +25,7 @@ class ClickHouse:
     password: str = ""
     embedded: bool = True  # and so has the users of embedded_clickhouse.xml
 
-    def raw(self, sql: str, **settings: str) -> bytes:
+    def sql(self, sql: str, **settings: str) -> str:
         request = urllib.request.Request(
             f"http://{self.host}:{self.http_port}/?{urllib.parse.urlencode(settings)}",
             sql.encode(),
@@ -33,12 +33,9 @@ class ClickHouse:
         )
         try:
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
-                return bytes(reply.read())
+                return bytes(reply.read()).decode().removesuffix("\n")
         except urllib.error.HTTPError as error:
             raise RuntimeError(error.read().decode(errors="replace")) from None
-
-    def sql(self, sql: str, **settings: str) -> str:
-        return self.raw(sql, **settings).decode().removesuffix("\n")
 
     def environment(self) -> dict[str, str]:
         """For psql scripts."""

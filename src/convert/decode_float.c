@@ -14,12 +14,6 @@
 #define MAX_EXACT_POWER 18 /* of those that power_of_ten gives, all are exact as a double */
 
 static void
-decode_same(Decoder *self, const chc_column *column, size_t first, Batch *batch)
-{
-    batch_load_integers(batch, column, first);
-}
-
-static void
 decode_to_double(Decoder *self, const chc_column *column, size_t first, Batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++)
@@ -102,6 +96,6 @@ float_decoder(const chc_type *remote, Oid type, int32 typmod)
     if (!is_float_type(remote))
         decode = decode_exact;
     else if (remote->kind == (type == FLOAT4OID ? CHC_FLOAT32 : CHC_FLOAT64))
-        decode = decode_same;
+        decode = decode_widened;
     return decoder_new(sizeof(Decoder), decode, type, typmod);
 }

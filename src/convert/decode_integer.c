@@ -17,12 +17,6 @@ typedef struct IntegerDecoder
 } IntegerDecoder;
 
 static void
-decode_unchecked(Decoder *self, const chc_column *column, size_t first, Batch *batch)
-{
-    batch_load_integers(batch, column, first);
-}
-
-static void
 decode_bool(Decoder *self, const chc_column *column, size_t first, Batch *batch)
 {
     const uint8 *restrict from = column->data + first;
@@ -94,7 +88,7 @@ choose(const chc_type *remote, int64 max)
 
     uint64 remote_max = PG_UINT64_MAX >> (64 - 8 * remote->width + remote->is_signed);
 
-    return remote_max <= (uint64) max ? decode_unchecked : decode_checked;
+    return remote_max <= (uint64) max ? decode_widened : decode_checked;
 }
 
 Decoder *

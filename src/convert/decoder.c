@@ -43,23 +43,18 @@ batch_new(size_t count)
     }
 
 static void
-widen_signed(Datum *restrict into, const uint8 *restrict from, size_t count, size_t width)
+widen(Datum *restrict into, const uint8 *restrict from, size_t count, size_t width, bool is_signed)
 {
-    if (width == 1)
+    if (width == 1 && is_signed)
         WIDEN(int8)
-    else if (width == 2)
-        WIDEN(int16)
-    else
-        WIDEN(int32)
-}
-
-static void
-widen_unsigned(Datum *restrict into, const uint8 *restrict from, size_t count, size_t width)
-{
-    if (width == 1)
+    else if (width == 1)
         WIDEN(uint8)
+    else if (width == 2 && is_signed)
+        WIDEN(int16)
     else if (width == 2)
         WIDEN(uint16)
+    else if (is_signed)
+        WIDEN(int32)
     else
         WIDEN(uint32)
 }
@@ -75,8 +70,13 @@ batch_load_integers(Batch *batch, const chc_column *column, size_t first)
 
     if (column->width == sizeof(Datum))
         memcpy(batch->values, from, batch->count * sizeof(Datum));
-    else if (column->type->is_signed)
-        widen_signed(batch->values, from, batch->count, column->width);
     else
-        widen_unsigned(batch->values, from, batch->count, column->width);
+        widen(batch->values, from, batch->count, column->width, column->type->is_signed);
+}
+
+/* The whole decoder, where the widened value is the Datum and always fits. */
+void
+decode_widened(Decoder *self, const chc_column *column, size_t first, Batch *batch)
+{
+    batch_load_integers(batch, column, first);
 }

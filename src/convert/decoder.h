@@ -69,6 +69,7 @@ void *decoder_new(size_t size, DecodeFn decode, Oid type, int32 typmod);
 void *decoder_around(size_t size, DecodeFn decode, Decoder *inner);
 Batch batch_new(size_t count);
 void batch_load_integers(Batch *batch, const chc_column *column, size_t first);
+void decode_widened(Decoder *self, const chc_column *column, size_t first, Batch *batch);
 
 /* decode_boxed.c: Nullable and LowCardinality */
 Decoder *nullable_decoder(Decoder *inner);

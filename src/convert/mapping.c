@@ -4,6 +4,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
@@ -90,12 +91,10 @@ find_mapping(const chc_type *remote, Oid type)
 static bool
 is_stored_as_text(Oid type)
 {
-    char category;
-    bool preferred;
+    TYPCATEGORY category = TypeCategory(type);
 
     if (type == NAMEOID) /* its input function truncates */
         return false;
-    get_type_category_preferred(type, &category, &preferred);
     return category == TYPCATEGORY_USER || category == TYPCATEGORY_STRING || category == TYPCATEGORY_NETWORK;
 }
 

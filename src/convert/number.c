@@ -44,8 +44,6 @@ exact_at(const chc_column *column, size_t row)
         number.limbs[i] = ~number.limbs[i] + carry;
         carry = carry && number.limbs[i] == 0;
     }
-    if (column->type->kind == CHC_BOOL) /* any byte but 0 is true */
-        number.limbs[0] = number.limbs[0] != 0;
     return number;
 }
 

@@ -27,7 +27,7 @@ int64 power_of_ten(int exponent);
 
 double float_at(const chc_column *column, size_t row);
 
-/* A value of an integer, Decimal or Bool column. */
+/* A value of an integer or Decimal column. */
 Exact exact_at(const chc_column *column, size_t row);
 
 /* A finite float: itself if it is a whole number below 2^64, or else the shortest decimal that reads back as it. */

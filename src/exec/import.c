@@ -18,6 +18,8 @@
 #include "exec/local_names.h"
 #include "remote/catalog.h"
 
+static const char unspellable[] = "Its name cannot be written in this database's encoding.";
+
 /* The index of the name that was meant, or -1. */
 static int
 resolve_name(const char *typed, List *names, const char *what)
@@ -71,7 +73,7 @@ column_obstacle(const RemoteColumn *column, int count)
     int32 typmod;
 
     if (!column->name.is_exact)
-        return "Its name cannot be written in this database's encoding.";
+        return unspellable;
     if (!imported_type(&column->type, &type, &typmod))
         return psprintf("Its type %s is not supported.", printable_type(&column->type));
     if (count == MaxHeapAttributeNumber)
@@ -138,8 +140,7 @@ add_command(List *commands, const RemoteTable *table, const char *local_name, co
     if (!table->name.is_exact || table->columns == NIL)
     {
         ereport(NOTICE, errmsg("skipping table \"%s\"", table->name.text),
-                errdetail("%s", table->name.is_exact ? "ClickHouse lists no columns for it."
-                                                     : "Its name cannot be written in this database's encoding."));
+                errdetail("%s", table->name.is_exact ? "ClickHouse lists no columns for it." : unspellable));
         return commands;
     }
     if (strcmp(local_name, table->name.text) != 0)

@@ -31,9 +31,6 @@ typedef struct TableScan
      */
     Tuplestorestate *spool;
     TupleTableSlot *spool_slot;
-
-    bool filter_is_repeatable;
-    Bitmapset *filter_columns;
 } TableScan;
 
 /* The users are those of now, when privileges were checked: another may fetch from a cursor. */
@@ -75,9 +72,6 @@ begin_scan(ForeignScanState *node, int eflags)
         scan->spool = tuplestore_begin_heap(false, false, work_mem);
         scan->spool_slot = ExecInitExtraTupleSlot(node->ss.ps.state, desc, &TTSOpsMinimalTuple);
     }
-    pull_varattnos((Node *) plan->scan.plan.qual, plan->scan.scanrelid, &scan->filter_columns);
-    scan->filter_is_repeatable = (scan->spool == NULL || bms_is_empty(plan->scan.plan.extParam)) &&
-                                 !contain_volatile_functions((Node *) plan->scan.plan.qual);
 }
 
 /* Not at begin_scan: a scan that is pruned, explained or never reached needs no server. */
@@ -102,6 +96,18 @@ stop_query(TableScan *scan)
         rows_close(rows);
 }
 
+/* Whether the scan's filter can do without these columns, and gives a row the same answer on every pass. */
+static bool
+filter_can_judge(const Scan *plan, const TableScan *scan, const Bitmapset *misfits)
+{
+    Bitmapset *columns = NULL;
+
+    pull_varattnos((Node *) plan->plan.qual, plan->scanrelid, &columns);
+    return !bms_overlap(columns, misfits) && !bms_is_member(WHOLE_ROW_BIT, columns) &&
+           (scan->spool == NULL || bms_is_empty(plan->plan.extParam)) &&
+           !contain_volatile_functions((Node *) plan->plan.qual);
+}
+
 /*
  * A value that does not fit is an error only if its row is wanted, so that WHERE can get around it whether that runs
  * here or on the server. Returns true to skip the row.
@@ -114,11 +120,9 @@ skip_or_raise_misfit(ForeignScanState *node, const TableScan *scan)
 
     if (misfits == NULL)
         return false;
-    misfits = bms_add_member(misfits, WHOLE_ROW_BIT);
     context->ecxt_scantuple = scan->slot;
     scan->slot->tts_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
-    if (!scan->filter_is_repeatable || bms_overlap(misfits, scan->filter_columns) ||
-        ExecQual(node->ss.ps.qual, context))
+    if (!filter_can_judge((Scan *) node->ss.ps.plan, scan, misfits) || ExecQual(node->ss.ps.qual, context))
         rows_raise_misfit(scan->rows);
     InstrCountFiltered1(node, 1);
     ResetExprContext(context);

@@ -71,18 +71,18 @@ typedef struct chc_packet
 
 typedef struct chc_client
 {
+    chc_compression compression;
+    chc_block header;        /* of the current query; no columns until it has arrived */
     chc_progress progress;   /* of the current query so far */
     chc_exception exception; /* after CHC_ERR_SERVER */
 
     /* The rest is private. */
     chc_io io;
-    chc_compression compression;
     chc_frame_source frames;
     chc_input wire;
     chc_input unframed;
     chc_output out;
     chc_output block_out;
-    chc_block header; /* no columns until it has arrived */
     uint64_t rows_received;
     bool rows_unconfirmed;
     chc_arena header_arena;

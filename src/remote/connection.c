@@ -89,8 +89,8 @@ log_in(Connection *conn, const Options *options, const char *password)
 
     if (status == CHC_OK)
     {
-        conn->compression = choose_compression(options, &conn->socket);
-        chc_client_init(&conn->client, &conn->allocator, socket_io(&conn->socket), &conn->codec, conn->compression);
+        chc_client_init(&conn->client, &conn->allocator, socket_io(&conn->socket), &conn->codec,
+                        choose_compression(options, &conn->socket));
         status = chc_client_login(&conn->client, &login, &err);
     }
     if (status != CHC_OK && status != CHC_ERR_SERVER)

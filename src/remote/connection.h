@@ -18,8 +18,7 @@ typedef struct Connection
     chc_allocator allocator;
     chc_codec codec;
     chc_client client;
-    chc_compression compression; /* to ask the server for */
-    bool busy;                   /* a query has been sent and has not ended */
+    bool busy; /* a query has been sent and has not ended */
 
     /* for pool.c */
     struct Pool *pool;

@@ -124,18 +124,20 @@ parse_compression(const char *value, void *field)
 #endif
         {"none", CHC_COMP_NONE, false},
     };
+    const char *name = folded(value);
     StringInfoData hint;
 
-    initStringInfo(&hint);
     for (size_t i = 0; i < lengthof(methods); i++)
     {
-        if (strcmp(folded(value), methods[i].name) == 0)
+        if (strcmp(name, methods[i].name) == 0)
         {
             *(int *) field = methods[i].val;
             return NULL;
         }
-        appendStringInfo(&hint, "%s\"%s\"", i == 0 ? "Valid values are " : ", ", methods[i].name);
     }
+    initStringInfo(&hint);
+    for (size_t i = 0; i < lengthof(methods); i++)
+        appendStringInfo(&hint, "%s\"%s\"", i == 0 ? "Valid values are " : ", ", methods[i].name);
     return psprintf("%s.", hint.data);
 }
 

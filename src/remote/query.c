@@ -22,7 +22,6 @@ struct RemoteQuery
     const char *sql;
     bool is_statement; /* run for its effect. Its text is the user's own, and could hold a password */
     chc_packet packet; /* the last one received */
-    chc_block header;
 };
 
 static void
@@ -72,7 +71,7 @@ send_and_receive(RemoteQuery *query, chc_error *err)
     Connection *conn = query->conn;
     chc_query request = {.sql = to_remote_encoding(query->sql), .drops_rows = query->is_statement};
 
-    choose_settings(&request, conn->pool->compression_is_fixed ? NULL : &conn->compression);
+    choose_settings(&request, conn->pool->compression_is_fixed ? NULL : &conn->client.compression);
     conn->busy = true;
     CHC_TRY(chc_client_send_query(&conn->client, &request, err));
     return receive(query, err);
@@ -118,14 +117,13 @@ query_start(Oid serverid, Oid userid, const char *sql, size_t ncolumns)
         chc_set_error(&err, CHC_ERR_PROTOCOL, "the result does not have the %zu columns asked for", ncolumns);
         raise_failure(query, &err);
     }
-    query->header = query->packet.block;
     return query;
 }
 
 const chc_block *
 query_header(const RemoteQuery *query)
 {
-    return &query->header;
+    return &query->conn->client.header;
 }
 
 const chc_block *
@@ -136,8 +134,7 @@ query_next(RemoteQuery *query)
     if (!query->conn->busy)
         return NULL;
 
-    /* A cursor that fails under a savepoint keeps its memory until it is closed. The server should not wait for that.
-     */
+    /* A cursor that fails under a savepoint keeps its memory until it is closed. The server must not wait so long. */
     PG_TRY();
     {
         if (receive(query, &err) != CHC_OK)

@@ -1,14 +1,13 @@
-"""A loopback proxy that can cut, stall or damage what the server sends, and a listener with a fixed reply."""
+"""A loopback proxy that can cut, stall or damage what the server sends, and a listener that never answers."""
 import contextlib
 import socket
 import threading
 
 
 class Listener(contextlib.AbstractContextManager):
-    """Answers each connection with `reply`, and leaves it open."""
+    """Accepts connections and leaves them open."""
 
-    def __init__(self, reply=b""):
-        self.reply = reply
+    def __init__(self):
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port = self.listener.getsockname()[1]
         self.sockets = []
@@ -24,7 +23,7 @@ class Listener(contextlib.AbstractContextManager):
                 self.serve(client)
 
     def serve(self, client):
-        client.sendall(self.reply)
+        pass
 
     def drop_connections(self):
         while self.sockets:
