@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 
 #include "exec/callbacks.h"
+#include "exec/level_functions.h"
 #include "plan/scan_plan.h"
 #include "remote/options.h"
 #include "remote/query.h"
@@ -26,6 +27,8 @@ PG_MODULE_MAGIC;
 PG_FUNCTION_INFO_V1(chc_fdw_handler);
 PG_FUNCTION_INFO_V1(chc_fdw_validator);
 PG_FUNCTION_INFO_V1(chc_fdw_exec);
+PG_FUNCTION_INFO_V1(chc_fdw_shred);
+PG_FUNCTION_INFO_V1(chc_fdw_assemble);
 
 PGDLLEXPORT Datum
 chc_fdw_handler(PG_FUNCTION_ARGS)
@@ -73,6 +76,18 @@ chc_fdw_exec(PG_FUNCTION_ARGS)
     Oid serverid = usable_server(text_to_cstring(PG_GETARG_TEXT_PP(0)));
 
     PreventCommandIfReadOnly("chc_fdw_exec()");
-    query_execute(serverid, GetUserId(), text_to_cstring(PG_GETARG_TEXT_PP(1)));
+    query_execute((Account){serverid, GetUserId()}, text_to_cstring(PG_GETARG_TEXT_PP(1)));
     PG_RETURN_VOID();
+}
+
+PGDLLEXPORT Datum
+chc_fdw_shred(PG_FUNCTION_ARGS)
+{
+    return shred_to_rows(fcinfo);
+}
+
+PGDLLEXPORT Datum
+chc_fdw_assemble(PG_FUNCTION_ARGS)
+{
+    return assemble_from_rows(fcinfo);
 }

@@ -14,7 +14,7 @@ decode_nullable(Decoder *self, const chc_column *column, size_t first, Batch *ba
     uint8 *restrict states = batch->states;
 
     for (size_t i = 0, count = batch->count; i < count; i++)
-        states[i] |= null_map[i] != 0;
+        states[i] = states[i] == ROW_VALUE ? null_map[i] != 0 : states[i];
     decoder_run(self->inner, column->children, first, batch);
 }
 
@@ -27,7 +27,9 @@ nullable_decoder(Decoder *inner)
 static void
 decode_nothing(Decoder *self, const chc_column *column, size_t first, Batch *batch)
 {
-    memset(batch->states, ROW_NULL, batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->states[i] == ROW_VALUE)
+            batch->states[i] = ROW_NULL;
 }
 
 /* Nothing has no values. It is what the Nullable of a bare NULL holds. */

@@ -7,6 +7,7 @@
 
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
+#include "utils/jsonb.h"
 #include "utils/lsyscache.h"
 
 #include "convert/decoder.h"
@@ -68,6 +69,31 @@ parsing_decoder(Decoder *inner, Oid type, int32 typmod)
     getTypeInputInfo(type, &function, &decoder->input_parameter);
     fmgr_info(function, &decoder->input);
     return &decoder->base;
+}
+
+static void
+decode_json_text(Decoder *self, const chc_column *column, size_t first, Batch *batch)
+{
+    decoder_run(self->inner, column, first, batch);
+    for (size_t i = 0; i < batch->count; i++)
+    {
+        if (batch->states[i] != ROW_VALUE)
+            continue;
+
+        Jsonb *jsonb = DatumGetJsonbP(batch->values[i]);
+
+        batch->values[i] = CStringGetTextDatum(JsonbToCString(NULL, &jsonb->root, (int) VARSIZE(jsonb)));
+    }
+}
+
+/* inner makes jsonb. type is json or text, which are stored alike. */
+Decoder *
+json_text_decoder(Decoder *inner, Oid type)
+{
+    Decoder *decoder = decoder_new(sizeof(Decoder), decode_json_text, type, -1);
+
+    decoder->inner = inner;
+    return decoder;
 }
 
 typedef struct DomainDecoder

@@ -9,6 +9,7 @@
 
 #include <math.h>
 
+#include "catalog/pg_type_d.h"
 #include "utils/fmgrprotos.h"
 
 #include "convert/decoder.h"
@@ -40,6 +41,7 @@ typedef struct Place
 typedef struct NumericDecoder
 {
     Decoder base;
+    Exact (*from_float)(const chc_type *type, double value);
     bool constrained; /* by numeric(p, s); the rest is set only then */
     int scale;
     Place limit; /* values are less than this */
@@ -180,7 +182,7 @@ decode_narrow(Decoder *self, const chc_column *column, size_t first, Batch *batc
     const NumericDecoder decoder = *(NumericDecoder *) self;
     char *into = palloc_extended(batch->count * MAX_BYTES(NARROW_DIGITS), MCXT_ALLOC_HUGE);
     bool is_signed = column->type->is_signed;
-    int scale = column->type->scale;
+    int scale = column->type->kind == CHC_DECIMAL ? column->type->scale : 0;
     Place last = place_of(-scale);
 
     batch_load_integers(batch, column, first);
@@ -220,7 +222,7 @@ decode_float(Decoder *self, const chc_column *column, size_t first, Batch *batch
 
         if (isfinite(value))
         {
-            Exact number = exact_from_float(column->type, value);
+            Exact number = decoder->from_float(column->type, value);
 
             store_exact(decoder, &number, into, batch, i);
             continue;
@@ -237,6 +239,7 @@ numeric_decoder(const chc_type *remote, Oid type, int32 typmod)
     DecodeFn decode = is_float_type(remote) ? decode_float : remote->width > 8 ? decode_wide : decode_narrow;
     NumericDecoder *decoder = decoder_new(sizeof(*decoder), decode, type, typmod);
 
+    decoder->from_float = exact_from_float;
     decoder->constrained = typmod >= VARHDRSZ;
     if (decoder->constrained)
     {
@@ -247,5 +250,14 @@ numeric_decoder(const chc_type *remote, Oid type, int32 typmod)
         decoder->limit = place_of(precision - decoder->scale);
         decoder->step = place_of(-decoder->scale);
     }
+    return &decoder->base;
+}
+
+Decoder *
+shortest_numeric_decoder(void)
+{
+    NumericDecoder *decoder = decoder_new(sizeof(*decoder), decode_float, NUMERICOID, -1);
+
+    decoder->from_float = shortest_from_float;
     return &decoder->base;
 }

@@ -33,6 +33,36 @@ batch_new(size_t count)
     };
 }
 
+/* For a column inside another, of which there may be no rows to decode. */
+Batch
+batch_decode(Decoder *decoder, const chc_column *column, size_t first, size_t count)
+{
+    Batch batch = batch_new(count);
+
+    if (count > 0)
+        decoder_run(decoder, column, first, &batch);
+    return batch;
+}
+
+/* Describes row i of a batch that was decoded from row `first` of the column on. */
+Misfit *
+batch_misfit(const Batch *batch, size_t i, const chc_column *column, size_t first, Oid type, int32 typmod)
+{
+    if (batch->states[i] == MISFIT_INSIDE)
+        return (Misfit *) DatumGetPointer(batch->values[i]);
+
+    Misfit *misfit = palloc(sizeof(*misfit));
+
+    *misfit = (Misfit){.state = batch->states[i],
+                       .remote = chc_type_unwrap(column->type),
+                       .column = chc_type_is_scalar(column->type) ? column : NULL,
+                       .row = first + i,
+                       .type = type,
+                       .typmod = typmod,
+                       .path = ""};
+    return misfit;
+}
+
 #define WIDEN(wire_type)                                                                                               \
     for (size_t i = 0; i < count; i++)                                                                                 \
     {                                                                                                                  \

@@ -21,7 +21,22 @@ typedef enum RowState
     MISFIT_ENCODING,
     MISFIT_LABEL,
     MISFIT_NULL,
+    MISFIT_RAGGED,
+    MISFIT_INSIDE, /* the row's value points to a Misfit */
+    ROW_UNREACHED, /* a placeholder inside another value's NULL. It is set like ROW_NULL, but checked by no domain */
 } RowState;
+
+/* A value that does not fit. */
+typedef struct Misfit
+{
+    RowState state;
+    const chc_type *remote;
+    const chc_column *column; /* with `row`, where to find it, if it is a scalar */
+    size_t row;
+    Oid type; /* declared */
+    int32 typmod;
+    const char *path; /* the fields that lead to it; empty if there are none, NULL if it is the column's whole value */
+} Misfit;
 
 typedef struct Batch
 {
@@ -58,6 +73,21 @@ batch_reject(Batch *batch, size_t i, RowState misfit)
     }
 }
 
+static inline bool
+is_misfit(RowState state)
+{
+    return state > ROW_NULL && state != ROW_UNREACHED;
+}
+
+/* Rejects a row for something inside it. */
+static inline void
+batch_blame(Batch *batch, size_t i, const Misfit *misfit)
+{
+    if (batch->states[i] == ROW_VALUE)
+        batch->values[i] = PointerGetDatum(misfit);
+    batch_reject(batch, i, MISFIT_INSIDE);
+}
+
 static inline void
 decoder_run(Decoder *decoder, const chc_column *column, size_t first, Batch *batch)
 {
@@ -68,6 +98,8 @@ decoder_run(Decoder *decoder, const chc_column *column, size_t first, Batch *bat
 void *decoder_new(size_t size, DecodeFn decode, Oid type, int32 typmod);
 void *decoder_around(size_t size, DecodeFn decode, Decoder *inner);
 Batch batch_new(size_t count);
+Batch batch_decode(Decoder *decoder, const chc_column *column, size_t first, size_t count);
+Misfit *batch_misfit(const Batch *batch, size_t i, const chc_column *column, size_t first, Oid type, int32 typmod);
 void batch_load_integers(Batch *batch, const chc_column *column, size_t first);
 void decode_widened(Decoder *self, const chc_column *column, size_t first, Batch *batch);
 
@@ -80,6 +112,7 @@ Decoder *low_cardinality_decoder(const chc_type *remote, Decoder *inner);
 Decoder *integer_decoder(const chc_type *remote, Oid type, int32 typmod);
 Decoder *float_decoder(const chc_type *remote, Oid type, int32 typmod);
 Decoder *numeric_decoder(const chc_type *remote, Oid type, int32 typmod);
+Decoder *shortest_numeric_decoder(void); /* for floats, as they print */
 
 /* decode_time.c */
 Decoder *date_decoder(const chc_type *remote, Oid type, int32 typmod);
@@ -103,6 +136,17 @@ Decoder *printed_decoder(Decoder *source, Decoder *inner);
 /* decode_fmgr.c: last steps that call PostgreSQL for each value, and so may raise an error. */
 Decoder *transcoding_decoder(Decoder *inner);
 Decoder *parsing_decoder(Decoder *inner, Oid type, int32 typmod);
+Decoder *json_text_decoder(Decoder *inner, Oid type);
 Decoder *domain_decoder(Decoder *inner, Oid domain);
+
+/* decode_nested.c: Array, Map and Tuple. NULL if the types do not match. */
+Decoder *nested_decoder(const chc_type *remote, Oid type, int32 typmod);
+
+/* decode_json_scalar.c, decode_union.c, decode_object.c: these make jsonb. */
+Decoder *json_scalar_decoder(const chc_type *remote);
+Datum json_scalar(Oid type, Datum value); /* of a boolean, numeric or text */
+Decoder *union_decoder(void);
+Decoder *block_json_decoder(const chc_type *remote, MemoryContext context); /* raises an error if there is none */
+Decoder *object_decoder(void);
 
 #endif

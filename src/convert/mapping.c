@@ -3,12 +3,16 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "convert/mapping.h"
+#include "levels/schema.h"
+#include "native/lexer.h"
 
 typedef uint64 Kinds;
 
@@ -20,7 +24,7 @@ typedef uint64 Kinds;
 #define STRINGS (KIND(STRING) | KIND(FIXED_STRING) | KIND(ENUM))
 #define DATES (KIND(DATE) | KIND(DATE32))
 #define INSTANTS (KIND(DATETIME) | KIND(DATETIME64))
-#define DURATIONS (KIND(TIME) | KIND(INTERVAL_SECONDS) | KIND(INTERVAL_DAYS) | KIND(INTERVAL_MONTHS))
+#define INTERVALS (KIND(INTERVAL_SECONDS) | KIND(INTERVAL_DAYS) | KIND(INTERVAL_MONTHS))
 #define ADDRESSES (KIND(IPV4) | KIND(IPV6))
 #define PRINTABLE (INTEGERS | KIND(DECIMAL) | KIND(UUID) | ADDRESSES) /* their text depends on no setting */
 
@@ -48,7 +52,7 @@ static const Mapping mappings[] = {
     {DATEOID, date_decoder, DATES, 0},
     {TIMESTAMPTZOID, timestamp_decoder, INSTANTS, 0},
     {TIMESTAMPOID, timestamp_decoder, 0, INSTANTS | DATES},
-    {INTERVALOID, interval_decoder, DURATIONS, 0},
+    {INTERVALOID, interval_decoder, INTERVALS | KIND(TIME), 0},
     {TIMEOID, interval_decoder, 0, KIND(TIME)},
     {UUIDOID, uuid_decoder, KIND(UUID), 0},
     {INETOID, inet_decoder, ADDRESSES, 0},
@@ -61,10 +65,37 @@ is_among(const chc_type *remote, Kinds kinds)
     return (kinds >> remote->kind & 1) != 0;
 }
 
+static bool
+is_imported_as_jsonb(const chc_type *remote)
+{
+    if (remote->kind == CHC_MAP)
+        return is_among(chc_type_unwrap(remote->children->children), KIND(STRING) | KIND(FIXED_STRING));
+    if (remote->kind == CHC_TUPLE)
+        return remote->nchildren == 0 || remote->nchildren > MaxHeapAttributeNumber;
+    return is_among(remote, KIND(VARIANT) | KIND(DYNAMIC) | KIND(JSON));
+}
+
+static bool
+imported_nested_type(const chc_type *remote, Oid *type, int32 *typmod)
+{
+    *typmod = -1;
+    if (chc_word_is(remote->name, "Point"))
+        *type = POINTOID;
+    else if (is_imported_as_jsonb(remote))
+        *type = JSONBOID;
+    else if (remote->kind == CHC_ARRAY && imported_type(remote->children, type, typmod))
+        *type = get_array_type(*type); /* an array has none */
+    else
+        return false;
+    return OidIsValid(*type) && chc_type_is_readable(remote);
+}
+
 bool
 imported_type(const chc_type *remote, Oid *type, int32 *typmod)
 {
     remote = chc_type_unwrap(remote);
+    if (!chc_type_is_scalar(remote))
+        return imported_nested_type(remote, type, typmod);
     for (size_t i = 0; i < lengthof(mappings); i++)
     {
         if (!is_among(remote, mappings[i].imports))
@@ -126,10 +157,49 @@ add_boxes(const chc_type *remote, Decoder *plain)
     return plain;
 }
 
+Oid
+json_scalar_type(const chc_type *remote)
+{
+    remote = chc_type_unwrap(remote);
+    return remote->kind == CHC_BOOL ? BOOLOID : is_among(remote, NUMBERS | INTERVALS) ? NUMERICOID : TEXTOID;
+}
+
+Decoder *
+make_json_decoder(const chc_type *remote)
+{
+    const chc_type *plain = chc_type_unwrap(remote);
+
+    check_stack_depth();
+    if (chc_node_kind_of(remote) != CHC_NODE_LEAF)
+        return nested_decoder(remote, JSONBOID, -1);
+    if (!chc_type_is_readable(plain))
+        return NULL;
+    if (chc_type_is_union(plain))
+        return union_decoder();
+    return add_boxes(remote, plain->kind == CHC_JSON ? object_decoder() : json_scalar_decoder(plain));
+}
+
+/* For the types that have no fixed schema. */
+static Decoder *
+make_document_decoder(const chc_type *remote, Oid type)
+{
+    Decoder *decoder = make_json_decoder(remote);
+
+    if (decoder == NULL || type == JSONBOID)
+        return decoder;
+    return type == JSONOID || type == TEXTOID ? json_text_decoder(decoder, type) : NULL;
+}
+
 static Decoder *
 make_base_type_decoder(const chc_type *remote, Oid type, int32 typmod)
 {
     const chc_type *plain = chc_type_unwrap(remote);
+
+    if (chc_node_kind_of(remote) != CHC_NODE_LEAF)
+        return nested_decoder(remote, type, typmod);
+    if (!chc_type_is_scalar(plain))
+        return make_document_decoder(remote, type);
+
     const Mapping *mapping = find_mapping(plain, type);
 
     if (plain->kind == CHC_NOTHING)

@@ -6,10 +6,19 @@
 
 #include "convert/decoder.h"
 
-/* The type that IMPORT FOREIGN SCHEMA declares, which holds every value. False if there is none. */
+/*
+ * The type that IMPORT FOREIGN SCHEMA declares, which holds every value. False if there is none, or if it takes a
+ * composite type or a domain.
+ */
 bool imported_type(const chc_type *remote, Oid *type, int32 *typmod);
 
 /* NULL if the two types can never match. */
 Decoder *make_decoder(const chc_type *remote, Oid type, int32 typmod);
+
+/* Whether JSON has a scalar as a boolean, numeric or text. An Interval is the number of its units. */
+Oid json_scalar_type(const chc_type *remote);
+
+/* Makes the JSON form of any value, in which a String is a JSON string. NULL if the type cannot be read. */
+Decoder *make_json_decoder(const chc_type *remote);
 
 #endif

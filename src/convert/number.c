@@ -48,18 +48,13 @@ exact_at(const chc_column *column, size_t row)
 }
 
 Exact
-exact_from_float(const chc_type *type, double value)
+shortest_from_float(const chc_type *type, double value)
 {
     char text[DOUBLE_SHORTEST_DECIMAL_LEN];
     Exact number = {.negative = value < 0};
     bool in_fraction = false;
     const char *at = text;
 
-    if (value == rint(value) && fabs(value) < 0x1p64)
-    {
-        number.limbs[0] = (uint64) fabs(value);
-        return number;
-    }
     if (type->kind == CHC_FLOAT64)
         double_to_shortest_decimal_buf(value, text);
     else
@@ -77,6 +72,14 @@ exact_from_float(const chc_type *type, double value)
     if (*at == 'e')
         number.scale -= (int) strtol(at + 1, NULL, 10);
     return number;
+}
+
+Exact
+exact_from_float(const chc_type *type, double value)
+{
+    if (value == rint(value) && fabs(value) < 0x1p64)
+        return (Exact){.limbs = {(uint64) fabs(value)}, .negative = value < 0};
+    return shortest_from_float(type, value);
 }
 
 uint64

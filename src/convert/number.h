@@ -30,7 +30,10 @@ double float_at(const chc_column *column, size_t row);
 /* A value of an integer or Decimal column. */
 Exact exact_at(const chc_column *column, size_t row);
 
-/* A finite float: itself if it is a whole number below 2^64, or else the shortest decimal that reads back as it. */
+/* The shortest decimal that reads back as a finite float. */
+Exact shortest_from_float(const chc_type *type, double value);
+
+/* The same, except that a whole number below 2^64 is itself. */
 Exact exact_from_float(const chc_type *type, double value);
 
 static inline bool

@@ -13,15 +13,10 @@
 #include "convert/mapping.h"
 #include "convert/printable.h"
 #include "convert/reader.h"
+#include "convert/shape.h"
 #include "convert/varlena.h"
 
 #define MAX_VALUE_SHOWN 80
-
-static char *
-declared_type(const ColumnReader *reader)
-{
-    return format_type_with_typemod(reader->attribute->atttypid, reader->attribute->atttypmod);
-}
 
 static int
 hint_type(Oid type, int32 typmod)
@@ -36,13 +31,32 @@ may_select(Oid viewer, Oid relid, AttrNumber attnum)
                                   pg_attribute_aclcheck(relid, attnum, viewer, ACL_SELECT) == ACLCHECK_OK);
 }
 
+static void
+raise_mismatch(const ColumnReader *reader, const chc_type *remote)
+{
+    Form_pg_attribute attribute = reader->attribute;
+    Oid type;
+    int32 typmod;
+
+    if (!chc_type_is_readable(remote))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot read column \"%s\" of foreign table \"%s\"", NameStr(attribute->attname),
+                       reader->table_name),
+                errdetail("The remote type %s is not supported.", printable_type(remote)));
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("column \"%s\" of foreign table \"%s\" does not match its remote type", NameStr(attribute->attname),
+                   reader->table_name),
+            errdetail("%s", bind_shapes(remote, attribute->atttypid, attribute->atttypmod)->mismatch),
+            imported_type(remote, &type, &typmod)
+                ? hint_type(type, typmod)
+                : errhint("Declare the column as jsonb, or let IMPORT FOREIGN SCHEMA make a type for it."));
+}
+
 void
 reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const chc_type *remote, size_t capacity,
             Oid viewer)
 {
     Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table), attnum - 1);
-    Oid type;
-    int32 typmod;
 
     *reader = (ColumnReader){
         .batch = batch_new(capacity),
@@ -52,18 +66,8 @@ reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const chc_t
         .attribute = attribute,
         .is_secret = !may_select(viewer, RelationGetRelid(table), attnum),
     };
-    if (reader->decoder != NULL)
-        return;
-    if (!imported_type(remote, &type, &typmod))
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("cannot read column \"%s\" of foreign table \"%s\"", NameStr(attribute->attname),
-                       reader->table_name),
-                errdetail("The remote type %s is not supported.", printable_type(remote)));
-    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-            errmsg("column \"%s\" of foreign table \"%s\" does not match its remote type", NameStr(attribute->attname),
-                   reader->table_name),
-            errdetail("The remote type %s cannot be read as %s.", printable_type(remote), declared_type(reader)),
-            hint_type(type, typmod));
+    if (reader->decoder == NULL)
+        raise_mismatch(reader, remote);
 }
 
 static void
@@ -164,36 +168,56 @@ static const struct
     [MISFIT_ENCODING] = {ERRCODE_CHARACTER_NOT_IN_REPERTOIRE, "invalid text",
                          "has a NUL or is not UTF-8, so it does not fit in"},
     [MISFIT_LABEL] = {ERRCODE_INVALID_TEXT_REPRESENTATION, "unknown enum label", "matches no label of"},
+    [MISFIT_NULL] = {ERRCODE_NOT_NULL_VIOLATION, NULL, NULL},
+    [MISFIT_RAGGED] = {ERRCODE_ARRAY_SUBSCRIPT_ERROR, "ragged array",
+                       "has inner arrays that are empty or differ in length, so it does not fit in"},
 };
 
-void
-reader_raise(const ColumnReader *reader, const chc_column *column, size_t row, RowState misfit)
+static int
+hint_better_type(const Misfit *misfit, Oid type, int32 typmod)
 {
-    const char *name = NameStr(reader->attribute->attname);
-    const chc_type *remote = chc_type_unwrap(column->type);
-    int sqlstate;
+    if (misfit->state == MISFIT_RAGGED)
+        return errhint("Declare it as jsonb, or as an array of a domain over an array.");
+    if (misfit->state == MISFIT_ENCODING)
+        type = BYTEAOID;
+    if (type == getBaseType(misfit->type) && typmod == misfit->typmod) /* a Decimal can exceed its own precision */
+        typmod = -1;
+    if (misfit->path == NULL)
+        return hint_type(type, typmod);
+    if (misfit->type == JSONBOID || misfit->column == NULL)
+        return 0;
+    return errhint("Declare the %s as %s.", *misfit->path != '\0' ? "field" : "elements",
+                   format_type_with_typemod(type, typmod));
+}
+
+void
+reader_raise(const ColumnReader *reader, const chc_column *column, size_t first, size_t i)
+{
+    Form_pg_attribute attribute = reader->attribute;
+    const char *name = NameStr(attribute->attname);
+    Misfit *misfit = batch_misfit(&reader->batch, i, column, first, attribute->atttypid, attribute->atttypmod);
+    int sqlstate = misfits[misfit->state].sqlstate;
     Oid type = InvalidOid;
     int32 typmod = -1;
 
-    if (misfit == MISFIT_NULL)
-        ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+    if (misfit->state == MISFIT_NULL)
+        ereport(ERROR, errcode(sqlstate),
                 errmsg("null value for column \"%s\" of foreign table \"%s\"", name, reader->table_name),
                 errdetail("The column is declared NOT NULL, but the remote value is NULL."));
-    (void) imported_type(remote, &type, &typmod);
-    sqlstate = misfits[misfit].sqlstate;
+    if (reader->batch.states[i] != MISFIT_INSIDE)
+        misfit->path = NULL;
+    (void) imported_type(misfit->remote, &type, &typmod);
     if (sqlstate == ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE && TypeCategory(type) != TYPCATEGORY_NUMERIC)
         sqlstate = ERRCODE_DATETIME_VALUE_OUT_OF_RANGE;
 
-    char *value = reader->is_secret ? NULL : show_value(column, row, type);
+    char *value = reader->is_secret || misfit->column == NULL ? NULL : show_value(misfit->column, misfit->row, type);
+    char *place = misfit->path != NULL && *misfit->path != '\0' ? psprintf(" in field \"%s\"", misfit->path) : "";
 
-    /* ClickHouse lets a Decimal exceed its own precision. */
-    if (type == reader->decoder->type && typmod == reader->decoder->typmod)
-        typmod = -1;
-    if (misfit == MISFIT_ENCODING)
-        type = BYTEAOID;
     ereport(ERROR, errcode(sqlstate),
-            errmsg("%s for column \"%s\" of foreign table \"%s\"", misfits[misfit].summary, name, reader->table_name),
-            errdetail("The remote %s value%s%s %s type %s.", printable_type(remote), value != NULL ? " " : "",
-                      value != NULL ? value : "", misfits[misfit].explanation, declared_type(reader)),
-            value != NULL ? hint_type(type, typmod) : 0);
+            errmsg("%s for column \"%s\" of foreign table \"%s\"", misfits[misfit->state].summary, name,
+                   reader->table_name),
+            errdetail("The remote %s value%s%s%s %s type %s.", printable_type(misfit->remote), value != NULL ? " " : "",
+                      value != NULL ? value : "", place, misfits[misfit->state].explanation,
+                      format_type_with_typemod(misfit->type, misfit->typmod)),
+            value != NULL || misfit->state == MISFIT_RAGGED ? hint_better_type(misfit, type, typmod) : 0);
 }

@@ -29,7 +29,7 @@ void reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const 
 
 void reader_fill(ColumnReader *reader, const chc_column *column, size_t first, size_t count);
 
-/* Raises the error for a row of the column that the batch marks as misfit. */
-void reader_raise(const ColumnReader *reader, const chc_column *column, size_t row, RowState misfit);
+/* Raises the error for row i of the batch, which is a misfit. column and first are as they were for reader_fill. */
+void reader_raise(const ColumnReader *reader, const chc_column *column, size_t first, size_t i);
 
 #endif

@@ -8,48 +8,52 @@
 
 #include "access/htup_details.h"
 #include "catalog/heap.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "commands/comment.h"
+#include "executor/spi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
-#include "convert/mapping.h"
-#include "convert/printable.h"
+#include "convert/names.h"
 #include "exec/callbacks.h"
-#include "exec/local_names.h"
+#include "exec/import_types.h"
 #include "remote/catalog.h"
 
 static const char unspellable[] = "Its name cannot be written in this database's encoding.";
 
-/* The index of the name that was meant, or -1. */
+typedef struct Import
+{
+    ImportTarget target;
+    const char *server;
+    const char *database;
+} Import;
+
+/* The index of the name that was meant, or NAME_NOT_FOUND. */
 static int
 resolve_name(const char *typed, List *names, const char *what)
 {
-    int similar = -1;
-    int also_similar = -1;
+    int index = find_name(typed, names);
+    List *similar = NIL;
     ListCell *cell;
 
+    if (index != NAME_AMBIGUOUS)
+        return index;
     foreach(cell, names)
-    {
-        if (strcmp(typed, lfirst(cell)) == 0)
-            return foreach_current_index(cell);
         if (pg_strcasecmp(typed, lfirst(cell)) == 0)
-        {
-            also_similar = similar;
-            similar = foreach_current_index(cell);
-        }
-    }
-    if (also_similar >= 0)
-        ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS), errmsg("ClickHouse %s name \"%s\" is ambiguous", what, typed),
-                errdetail("It could mean \"%s\" or \"%s\".", (char *) list_nth(names, also_similar),
-                          (char *) list_nth(names, similar)),
-                errhint("Write the name in double quotes, with its exact letter case."));
-    return similar;
+            similar = lappend(similar, lfirst(cell));
+    ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS), errmsg("ClickHouse %s name \"%s\" is ambiguous", what, typed),
+            errdetail("It could mean \"%s\" or \"%s\".", (char *) list_nth(similar, 0), (char *) list_nth(similar, 1)),
+            errhint("Write the name in double quotes, with its exact letter case."));
 }
 
 static char *
-resolve_database(const ImportForeignSchemaStmt *stmt, Oid serverid)
+resolve_database(const ImportForeignSchemaStmt *stmt, Account account)
 {
-    List *names = fetch_databases_like(serverid, GetUserId(), stmt->remote_schema);
+    List *names = fetch_databases_like(account, stmt->remote_schema);
     int index = resolve_name(stmt->remote_schema, names, "database");
 
     if (index < 0)
@@ -69,37 +73,17 @@ is_system_column(const char *name)
 static const char *
 column_obstacle(const RemoteColumn *column, int count)
 {
-    Oid type;
-    int32 typmod;
-
     if (!column->name.is_exact)
         return unspellable;
-    if (!imported_type(&column->type, &type, &typmod))
-        return psprintf("Its type %s is not supported.", printable_type(&column->type));
     if (count == MaxHeapAttributeNumber)
         return psprintf("A PostgreSQL table has at most %d columns.", MaxHeapAttributeNumber);
-    return NULL;
+    return type_obstacle(column_type(column));
 }
 
-static void
-append_column(StringInfo sql, const RemoteColumn *column, const char *local_name)
-{
-    Oid type;
-    int32 typmod;
-
-    (void) imported_type(&column->type, &type, &typmod);
-    appendStringInfo(sql, "%s %s", quote_identifier(local_name), format_type_with_typemod(type, typmod));
-    if (strcmp(local_name, column->name.text) != 0)
-        appendStringInfo(sql, " OPTIONS (column_name %s)", quote_literal_cstr(column->name.text));
-    if (!chc_type_is_nullable(&column->type))
-        appendStringInfoString(sql, " NOT NULL");
-}
-
-static void
-append_columns(StringInfo sql, const RemoteTable *table)
+static List *
+importable_columns(const RemoteTable *table)
 {
     List *columns = NIL;
-    List *names = NIL;
     ListCell *cell;
 
     foreach(cell, table->columns)
@@ -107,56 +91,104 @@ append_columns(StringInfo sql, const RemoteTable *table)
         RemoteColumn *column = lfirst(cell);
         const char *obstacle = column_obstacle(column, list_length(columns));
 
-        if (obstacle != NULL)
-        {
+        if (obstacle == NULL)
+            columns = lappend(columns, column);
+        else
             ereport(NOTICE, errmsg("skipping column \"%s\" of table \"%s\"", column->name.text, table->name.text),
                     errdetail("%s", obstacle));
-            continue;
-        }
-        columns = lappend(columns, column);
-        names = lappend(names, column->name.text);
     }
-    names = choose_local_names(names, is_system_column);
+    return columns;
+}
+
+static void
+append_columns(StringInfo sql, const Import *import, const RemoteTable *table, const char *table_name, List *columns)
+{
+    List *names = NIL;
+    ListCell *cell, *name;
+
     foreach(cell, columns)
+        names = lappend(names, ((RemoteColumn *) lfirst(cell))->name.text);
+    names = choose_local_names(names, is_system_column);
+    forboth(cell, columns, name, names)
     {
         const RemoteColumn *column = lfirst(cell);
-        const char *local_name = list_nth(names, foreach_current_index(cell));
+        const char *local_name = lfirst(name);
+        const chc_type *type = column_type(column);
 
+        appendStringInfo(sql, "%s%s %s", cell != list_head(columns) ? ", " : "", quote_identifier(local_name),
+                         import_type(&import->target, type, psprintf("%s_%s", table_name, local_name)));
         if (strcmp(local_name, column->name.text) != 0)
+        {
             ereport(NOTICE, errmsg("column \"%s\" of table \"%s\" is imported as \"%s\"", column->name.text,
                                    table->name.text, local_name));
-        if (foreach_current_index(cell) > 0)
-            appendStringInfoString(sql, ", ");
-        append_column(sql, column, local_name);
+            appendStringInfo(sql, " OPTIONS (column_name %s)", quote_literal_cstr(column->name.text));
+        }
+        if (!chc_type_is_nullable(type))
+            appendStringInfoString(sql, " NOT NULL");
     }
 }
 
-/* Adds the table's CREATE FOREIGN TABLE. Its remote name is always given, so that it can be renamed or moved. */
-static List *
-add_command(List *commands, const RemoteTable *table, const char *local_name, const char *server, const char *database)
+static void
+add_comment(Oid relid, int attnum, const char *comment)
+{
+    if (*comment != '\0')
+        CreateComments(relid, RelationRelationId, attnum, comment);
+}
+
+/* Its remote name is always given, so that it can be renamed or moved. */
+static void
+import_table(const Import *import, const RemoteTable *table, const char *local_name)
 {
     StringInfoData sql;
+    ListCell *cell;
 
     if (!table->name.is_exact || table->columns == NIL)
     {
         ereport(NOTICE, errmsg("skipping table \"%s\"", table->name.text),
                 errdetail("%s", table->name.is_exact ? "ClickHouse lists no columns for it." : unspellable));
-        return commands;
+        return;
     }
     if (strcmp(local_name, table->name.text) != 0)
         ereport(NOTICE, errmsg("table \"%s\" is imported as \"%s\"", table->name.text, local_name));
+
+    List *columns = importable_columns(table);
+
     initStringInfo(&sql);
-    appendStringInfo(&sql, "CREATE FOREIGN TABLE %s (", quote_identifier(local_name));
-    append_columns(&sql, table);
-    appendStringInfo(&sql, ") SERVER %s OPTIONS (dbname %s, table_name %s)", quote_identifier(server),
-                     quote_literal_cstr(database), quote_literal_cstr(table->name.text));
-    return lappend(commands, sql.data);
+    appendStringInfo(&sql, "CREATE FOREIGN TABLE %s (", quote_qualified_identifier(import->target.schema, local_name));
+    append_columns(&sql, import, table, local_name, columns);
+    appendStringInfo(&sql, ") SERVER %s OPTIONS (dbname %s, table_name %s)", quote_identifier(import->server),
+                     quote_literal_cstr(import->database), quote_literal_cstr(table->name.text));
+    run_import_command(sql.data);
+
+    Oid relid = get_relname_relid(local_name, import->target.namespace);
+
+    add_comment(relid, 0, table->comment);
+    foreach(cell, columns)
+        add_comment(relid, foreach_current_index(cell) + 1, ((RemoteColumn *) lfirst(cell))->comment);
 }
 
-/*
- * The name to import each table under, or NULL to leave it out. PostgreSQL applies LIMIT TO again to the commands, by
- * exact name, so a table that is listed there gets the name as it was typed.
- */
+/* PostgreSQL would run CREATE FOREIGN TABLE for us, but neither types before it nor comments after. */
+static void
+import_tables(Import *import, List *tables, char **local_names)
+{
+    MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw import", ALLOCSET_DEFAULT_SIZES);
+
+    for (int i = 0; i < list_length(tables); i++)
+        if (local_names[i] != NULL)
+            import->target.table_names = lappend(import->target.table_names, local_names[i]);
+    SPI_connect();
+    for (int i = 0; i < list_length(tables); i++)
+    {
+        MemoryContextSwitchTo(scratch);
+        MemoryContextReset(scratch);
+        if (local_names[i] != NULL)
+            import_table(import, list_nth(tables, i), local_names[i]);
+    }
+    SPI_finish();
+    MemoryContextDelete(scratch);
+}
+
+/* The name to import each table under, or NULL to leave it out. One in LIMIT TO gets the name as it was typed. */
 static char **
 select_tables(const ImportForeignSchemaStmt *stmt, List *tables, List *listed)
 {
@@ -189,7 +221,6 @@ import_schema(ImportForeignSchemaStmt *stmt, Oid serverid)
 {
     bool can_filter = stmt->list_type == FDW_IMPORT_SCHEMA_LIMIT_TO;
     List *listed = NIL;
-    List *commands = NIL;
     ListCell *cell;
 
     if (stmt->options != NIL)
@@ -205,14 +236,14 @@ import_schema(ImportForeignSchemaStmt *stmt, Oid serverid)
             can_filter = false;
     }
 
-    char *database = resolve_database(stmt, serverid);
-    List *tables = fetch_tables(serverid, GetUserId(), database, can_filter ? listed : NIL);
-    char **local_names = select_tables(stmt, tables, listed);
+    Account account = {serverid, GetUserId()};
+    Import import = {.target = {stmt->local_schema, LookupCreationNamespace(stmt->local_schema)},
+                     .server = stmt->server_name,
+                     .database = resolve_database(stmt, account)};
+    List *tables = fetch_tables(account, import.database, can_filter ? listed : NIL);
 
-    for (int i = 0; i < list_length(tables); i++)
-        if (local_names[i] != NULL)
-            commands = add_command(commands, list_nth(tables, i), local_names[i], stmt->server_name, database);
-    return commands;
+    import_tables(&import, tables, select_tables(stmt, tables, listed));
+    return NIL;
 }
 
 void

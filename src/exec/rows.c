@@ -5,14 +5,53 @@
 
 #include "access/sysattr.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 
+#include "convert/allocator.h"
 #include "exec/rows.h"
+#include "native/parts.h"
 
 /* A batch, with the values that it points to, should stay in the processor's cache until its rows have been used. */
 #define BATCH_VALUES 4096
 #define MIN_BATCH_ROWS 64
 #define MAX_BATCH_ROWS 1024
+#define BATCH_WIRE_BYTES ((size_t) 128 * 1024)
 #define BATCH_MEMORY ((size_t) 256 * 1024)
+
+static void
+check_parts(int status, const char *column, const char *table, const chc_error *err)
+{
+    if (status != CHC_OK)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("cannot read column \"%s\" of foreign table \"%s\": %s", column, table, err->message));
+}
+
+static size_t
+count_parts(const chc_type *layout)
+{
+    return layout != NULL ? chc_count_parts(layout) : 1;
+}
+
+static void
+make_readers(Rows *rows, const RowSource *source)
+{
+    const chc_column *parts = query_header(rows->query)->columns;
+    chc_error err;
+
+    rows->readers = palloc(rows->ncolumns * sizeof(ColumnReader));
+    for (int i = 0; i < rows->ncolumns; parts += count_parts(rows->layouts[i++]))
+    {
+        AttrNumber attnum = (AttrNumber) list_nth_int(source->attnums, i);
+        chc_type *layout = rows->layouts[i];
+
+        if (layout != NULL)
+            check_parts(chc_adopt_part_types(layout, parts, &err),
+                        NameStr(TupleDescAttr(RelationGetDescr(source->table), attnum - 1)->attname),
+                        RelationGetRelationName(source->table), &err);
+        reader_init(&rows->readers[i], source->table, attnum, layout != NULL ? layout : parts->type, rows->capacity,
+                    source->viewer);
+    }
+}
 
 Rows *
 rows_open(const RowSource *source)
@@ -20,20 +59,21 @@ rows_open(const RowSource *source)
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw rows", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     Rows *rows = palloc0(sizeof(*rows));
-    int remote_columns = Max(list_length(source->attnums), 1);
+    TableQuery *query = table_query_new(source->account, source->table, source->attnums, source->uses);
 
     rows->context = context;
     rows->ncolumns = list_length(source->attnums);
-    rows->capacity = Max(MIN_BATCH_ROWS, Min(MAX_BATCH_ROWS, BATCH_VALUES / remote_columns));
+    rows->capacity = Max(MIN_BATCH_ROWS, Min(MAX_BATCH_ROWS, BATCH_VALUES / Max(rows->ncolumns, 1)));
 
     /* Unlike the default kind, this context serves large requests too from the block that it keeps across resets. */
     rows->batch_context =
         GenerationContextCreate(context, "chc_fdw batch", BATCH_MEMORY, BATCH_MEMORY, ALLOCSET_DEFAULT_MAXSIZE);
-    rows->query = query_start(source->serverid, source->userid, source->sql, remote_columns);
-    rows->readers = palloc(rows->ncolumns * sizeof(ColumnReader));
-    for (int i = 0; i < rows->ncolumns; i++)
-        reader_init(&rows->readers[i], source->table, (AttrNumber) list_nth_int(source->attnums, i),
-                    query_header(rows->query)->columns[i].type, rows->capacity, source->viewer);
+    rows->query = query_start(&query->request);
+    rows->sql = query->select.sql;
+    rows->layouts = query->select.layouts;
+    rows->columns = palloc(rows->ncolumns * sizeof(chc_column));
+    rows->arena = context_arena();
+    make_readers(rows, source);
     MemoryContextSwitchTo(caller);
     return rows;
 }
@@ -45,19 +85,40 @@ rows_close(Rows *rows)
     MemoryContextDelete(rows->context);
 }
 
+static bool
+next_block(Rows *rows)
+{
+    rows->first = 0;
+    rows->block = query_next(rows->query);
+    if (rows->block == NULL)
+        return false;
+
+    const chc_column *parts = rows->block->columns;
+    chc_error err;
+
+    chc_arena_reset(rows->arena);
+    for (int i = 0; i < rows->ncolumns; parts += count_parts(rows->layouts[i++]))
+    {
+        if (rows->layouts[i] == NULL)
+            rows->columns[i] = *parts;
+        else
+            check_parts(chc_join_parts(rows->layouts[i], parts, rows->arena, &rows->columns[i], &err),
+                        NameStr(rows->readers[i].attribute->attname), rows->readers[i].table_name, &err);
+    }
+    return true;
+}
+
 bool
 rows_next_batch(Rows *rows)
 {
     rows->first += rows->count;
     rows->next = rows->count = 0;
-    if (rows->block == NULL || rows->first == rows->block->nrows)
-    {
-        rows->first = 0;
-        rows->block = query_next(rows->query);
-        if (rows->block == NULL)
-            return false;
-    }
-    rows->count = Min(rows->capacity, rows->block->nrows - rows->first);
+    if ((rows->block == NULL || rows->first == rows->block->nrows) && !next_block(rows))
+        return false;
+
+    size_t fitting = 1 + BATCH_WIRE_BYTES * rows->block->nrows / rows->block->nbytes;
+
+    rows->count = Min(Min(rows->capacity, fitting), rows->block->nrows - rows->first);
     rows->has_misfits = false;
     MemoryContextReset(rows->batch_context);
 
@@ -65,7 +126,7 @@ rows_next_batch(Rows *rows)
 
     for (int i = 0; i < rows->ncolumns; i++)
     {
-        reader_fill(&rows->readers[i], &rows->block->columns[i], rows->first, rows->count);
+        reader_fill(&rows->readers[i], &rows->columns[i], rows->first, rows->count);
         rows->has_misfits |= rows->readers[i].batch.has_misfits;
     }
     MemoryContextSwitchTo(caller);
@@ -94,6 +155,5 @@ rows_raise_misfit(const Rows *rows)
 {
     for (int i = 0; i < rows->ncolumns; i++)
         if (current_state(rows, i) > ROW_NULL)
-            reader_raise(&rows->readers[i], &rows->block->columns[i], rows->first + rows->next - 1,
-                         current_state(rows, i));
+            reader_raise(&rows->readers[i], &rows->columns[i], rows->first, rows->next - 1);
 }

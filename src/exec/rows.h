@@ -7,7 +7,7 @@
 #include "executor/tuptable.h"
 
 #include "convert/reader.h"
-#include "remote/query.h"
+#include "exec/table_query.h"
 
 /* The rows come from the current batch, which is part of the current block. */
 typedef struct Rows
@@ -19,21 +19,23 @@ typedef struct Rows
     ColumnReader *readers;
 
     const chc_block *block;
-    size_t first;    /* the row of the block that starts the batch */
-    size_t capacity; /* of a batch */
+    chc_column *columns; /* of the block, one for each reader */
+    chc_type **layouts;  /* see TableSelect */
+    chc_arena *arena;    /* for columns that are put together from parts */
+    size_t first;        /* the row of the block that starts the batch */
+    size_t capacity;     /* of a batch */
     RemoteQuery *query;
+    const char *sql;
     MemoryContext context;
     MemoryContext batch_context;
 } Rows;
 
 typedef struct RowSource
 {
-    Oid serverid;
-    Oid userid; /* whose user mapping to use */
+    Account account;
     Oid viewer; /* see reader_init */
-    const char *sql;
     Relation table;
-    List *attnums; /* the table's attribute for each column of the result */
+    List *attnums, *uses; /* see TableSelect */
 } RowSource;
 
 /* Starts the query. */

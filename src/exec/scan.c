@@ -22,6 +22,7 @@ typedef struct TableScan
 {
     Rows *rows; /* NULL before the query starts and after it ends */
     bool started;
+    const char *sql; /* of its first query */
     RowSource source;
     TupleTableSlot *slot; /* virtual, unlike the executor's own, so that nodes above copy a row only once */
 
@@ -47,12 +48,11 @@ source_of(const ForeignScanState *node)
     Oid userid = OidIsValid(view_owner) ? view_owner : GetUserId();
 
     return (RowSource){
-        .serverid = plan->fs_server,
-        .userid = userid,
+        .account = {plan->fs_server, userid},
         .viewer = userid == GetUserId() ? userid : InvalidOid, /* another's mapping may see other rows */
-        .sql = details.sql,
         .table = node->ss.ss_currentRelation,
         .attnums = details.attnums,
+        .uses = details.uses,
     };
 }
 
@@ -82,6 +82,8 @@ start_query(ForeignScanState *node, TableScan *scan)
 
     scan->rows = rows_open(&scan->source);
     scan->started = true;
+    if (scan->sql == NULL)
+        scan->sql = pstrdup(scan->rows->sql);
     MemoryContextSwitchTo(caller);
 }
 
@@ -198,11 +200,17 @@ end_scan(ForeignScanState *node)
         tuplestore_end(scan->spool);
 }
 
+/* A scan that could have run and did not has no SQL, and auto_explain must not make it contact the server. */
 static void
 explain_scan(ForeignScanState *node, ExplainState *es)
 {
-    if (es->verbose)
-        ExplainPropertyText("Remote SQL", scan_plan_of((ForeignScan *) node->ss.ps.plan).sql, es);
+    TableScan *scan = node->fdw_state;
+    const RowSource *source = &scan->source;
+
+    if (es->verbose && (node->ss.ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY))
+        scan->sql = table_query_new(source->account, source->table, source->attnums, source->uses)->select.sql;
+    if (es->verbose && scan->sql != NULL)
+        ExplainPropertyText("Remote SQL", scan->sql, es);
 }
 
 void

@@ -13,6 +13,7 @@ enum
     INFO_BUCKET = 2,      /* four bytes */
 };
 
+#define MAX_NAME_SHOWN 64
 #define MIN_COLUMN_BYTES 4 /* two lengths, a letter of the type, and the serialization flag */
 
 static int
@@ -33,13 +34,12 @@ skip_block_info(chc_input *in, chc_error *err)
 
 /* *type is the header's type on entry, or NULL if it is to be parsed. */
 static int
-read_column_head(chc_input *in, const chc_type **type, chc_arena *arena, chc_error *err)
+read_column_type(chc_input *in, const chc_type **type, chc_arena *arena, chc_error *err)
 {
-    chc_bytes column_name, type_name;
+    chc_bytes type_name;
     uint8_t *is_custom;
     chc_type *parsed;
 
-    CHC_TRY(chc_take_string(in, &column_name, err));
     CHC_TRY(chc_take_string(in, &type_name, err));
     CHC_TRY(chc_take(in, 1, 1, &is_custom, err));
     if (*is_custom != 0)
@@ -55,9 +55,27 @@ read_column_head(chc_input *in, const chc_type **type, chc_arena *arena, chc_err
     return chc_parse_type(type_name, arena, parsed, err);
 }
 
+static int
+read_named_column(chc_input *in, const chc_type *type, size_t nrows, chc_arena *arena, chc_column *column,
+                  chc_error *err)
+{
+    chc_bytes name;
+    chc_error cause;
+
+    CHC_TRY(chc_take_string(in, &name, err));
+    if (read_column_type(in, &type, arena, &cause) == CHC_OK &&
+        chc_read_column(in, type, nrows, arena, column, &cause) == CHC_OK)
+        return CHC_OK;
+    if (cause.code == CHC_ERR_IO)
+        return chc_fail(err, CHC_ERR_IO, "%s", cause.message);
+    return chc_fail(err, cause.code, "column \"%.*s\": %s", name.len < MAX_NAME_SHOWN ? (int) name.len : MAX_NAME_SHOWN,
+                    name.data, cause.message);
+}
+
 int
 chc_read_block(chc_input *in, const chc_block *header, chc_arena *arena, chc_block *block, chc_error *err)
 {
+    size_t start = in->taken;
     uint64_t ncolumns, nrows;
 
     CHC_TRY(skip_block_info(in, err));
@@ -74,12 +92,9 @@ chc_read_block(chc_input *in, const chc_block *header, chc_arena *arena, chc_blo
     CHC_TRY(chc_input_need(in, ncolumns * MIN_COLUMN_BYTES, err));
     CHC_NEW(block->columns, arena, ncolumns, err);
     for (size_t i = 0; i < ncolumns; i++)
-    {
-        const chc_type *type = header != NULL ? header->columns[i].type : NULL;
-
-        CHC_TRY(read_column_head(in, &type, arena, err));
-        CHC_TRY(chc_read_column(in, type, nrows, arena, &block->columns[i], err));
-    }
+        CHC_TRY(read_named_column(in, header != NULL ? header->columns[i].type : NULL, nrows, arena, &block->columns[i],
+                                  err));
+    block->nbytes = in->taken - start;
     return CHC_OK;
 }
 

@@ -12,6 +12,7 @@
 typedef struct chc_block
 {
     size_t nrows;
+    size_t nbytes; /* on the wire, once decompressed */
     size_t ncolumns;
     chc_column *columns;
 } chc_block;

@@ -21,6 +21,19 @@ typedef struct chc_bytes
     size_t len;
 } chc_bytes;
 
+// clang-format off
+#define CHC_BYTES(literal) {literal, sizeof(literal) - 1}
+// clang-format on
+
+/* Orders as ClickHouse orders names. */
+static inline int
+chc_compare_bytes(chc_bytes a, chc_bytes b)
+{
+    int order = memcmp(a.data, b.data, a.len < b.len ? a.len : b.len);
+
+    return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+}
+
 static inline uint16_t
 chc_load16(const uint8_t *from)
 {

@@ -4,6 +4,7 @@
 #include "native/memory.h"
 
 #include <stdint.h>
+#include <string.h>
 
 #define MIN_CHUNK 1024
 #define MAX_REQUEST (SIZE_MAX / 4) /* keeps every sum and doubling below from wrapping */
@@ -71,6 +72,21 @@ chc_arena_alloc(chc_arena *arena, size_t count, size_t size, chc_error *err)
     }
     arena->used += bytes;
     return arena->chunk->data + arena->used - bytes;
+}
+
+void *
+chc_arena_regrow(chc_arena *arena, const void *items, size_t count, size_t added, size_t size, chc_error *err)
+{
+    size_t capacity = 1;
+
+    while (capacity < count + added && capacity <= MAX_REQUEST)
+        capacity *= 2;
+
+    void *larger = chc_arena_alloc(arena, capacity, size, err);
+
+    if (larger != NULL && count > 0)
+        memcpy(larger, items, count * size);
+    return larger;
 }
 
 void

@@ -3,6 +3,8 @@
  */
 #include "native/type.h"
 
+#include <stdlib.h>
+
 #include "native/lexer.h"
 
 #define MAX_FIXED_STRING 0xffffff
@@ -14,26 +16,10 @@ typedef int (*arguments_fn)(chc_lexer *lexer, chc_type *type, int depth);
 
 static int parse_type(chc_lexer *lexer, chc_type *type, int depth);
 
-/* Makes room for one more in an array that doubles whenever its length is a power of two. */
-static void *
-grow(chc_lexer *lexer, void *items, size_t count, size_t size)
-{
-    if ((count & (count - 1)) != 0)
-        return items;
-
-    void *larger = chc_arena_alloc(lexer->arena, count == 0 ? 1 : 2 * count, size, lexer->err);
-
-    if (larger != NULL && count > 0)
-        memcpy(larger, items, count * size);
-    return larger;
-}
-
 static int
 add_child(chc_lexer *lexer, chc_type *type, chc_type **child)
 {
-    type->children = grow(lexer, type->children, type->nchildren, sizeof(chc_type));
-    if (type->children == NULL)
-        return CHC_ERR_OOM;
+    CHC_EXTEND(type->children, type->nchildren, 1, lexer->arena, lexer->err);
     *child = &type->children[type->nchildren++];
     return CHC_OK;
 }
@@ -127,9 +113,7 @@ enum_label(chc_lexer *lexer, chc_type *type, int depth)
 
     if (type->nlabels > 2 * (size_t) max + 1)
         return chc_lex_fail(lexer, "no more labels than values");
-    type->labels = grow(lexer, type->labels, type->nlabels, sizeof(chc_enum_label));
-    if (type->labels == NULL)
-        return CHC_ERR_OOM;
+    CHC_EXTEND(type->labels, type->nlabels, 1, lexer->arena, lexer->err);
 
     chc_enum_label *label = &type->labels[type->nlabels++];
 
@@ -144,12 +128,40 @@ enum_arguments(chc_lexer *lexer, chc_type *type, int depth)
     return list_of(enum_label, lexer, type, depth);
 }
 
+/* ClickHouse allows no other boxes, and so readers need not expect them. */
+static int
+boxed_type(chc_lexer *lexer, chc_type *type, int depth)
+{
+    CHC_TRY(one_type(lexer, type, depth));
+
+    const chc_type *inner = type->children;
+    bool is_allowed = inner->kind != CHC_LOW_CARDINALITY &&
+                      (type->kind == CHC_NULLABLE ? !chc_type_is_nullable(inner) : chc_type_is_scalar(inner));
+
+    return is_allowed ? CHC_OK : chc_lex_fail(lexer, "a type that can be wrapped so");
+}
+
+/* The Tuple that a Map or Nested is an array of. */
+static int
+add_element(chc_lexer *lexer, chc_type *type, chc_type **element)
+{
+    CHC_TRY(add_child(lexer, type, element));
+    **element = (chc_type){.kind = CHC_TUPLE, .name = CHC_BYTES("Tuple")};
+    return CHC_OK;
+}
+
 static int
 map_arguments(chc_lexer *lexer, chc_type *type, int depth)
 {
-    CHC_TRY(one_type(lexer, type, depth));
+    chc_type *pair;
+
+    CHC_TRY(add_element(lexer, type, &pair));
+    CHC_TRY(one_type(lexer, pair, depth));
     CHC_TRY(chc_lex_expect(lexer, ','));
-    return one_type(lexer, type, depth);
+    CHC_TRY(one_type(lexer, pair, depth));
+    pair->children[0].field = (chc_bytes) CHC_BYTES("key");
+    pair->children[1].field = (chc_bytes) CHC_BYTES("value");
+    return CHC_OK;
 }
 
 /* An element is a bare type if its first word is followed by what can only follow a type. */
@@ -165,7 +177,11 @@ tuple_element(chc_lexer *lexer, chc_type *type, int depth)
 static int
 tuple_arguments(chc_lexer *lexer, chc_type *type, int depth)
 {
-    return list_of(tuple_element, lexer, type, depth);
+    CHC_TRY(list_of(tuple_element, lexer, type, depth));
+    for (size_t i = 1; i < type->nchildren; i++)
+        if ((type->children[i].field.data == NULL) != (type->children[0].field.data == NULL))
+            return chc_lex_fail(lexer, "a name for every element or for none");
+    return CHC_OK;
 }
 
 static int
@@ -173,15 +189,15 @@ nested_arguments(chc_lexer *lexer, chc_type *type, int depth)
 {
     chc_type *element;
 
-    CHC_TRY(add_child(lexer, type, &element));
-    *element = (chc_type){.kind = CHC_TUPLE, .name = {"Tuple", strlen("Tuple")}};
-    return list_of(named_type, lexer, element, depth + 1);
+    CHC_TRY(add_element(lexer, type, &element));
+    return list_of(named_type, lexer, element, depth);
 }
 
 static int
 variant_arguments(chc_lexer *lexer, chc_type *type, int depth)
 {
-    return list_of(one_type, lexer, type, depth);
+    CHC_TRY(list_of(one_type, lexer, type, depth));
+    return type->nchildren <= CHC_MAX_VARIANTS ? CHC_OK : chc_lex_fail(lexer, "fewer variants");
 }
 
 /* Limits such as max_dynamic_paths=8, and SKIP clauses, only steer how the server stores values. */
@@ -198,9 +214,26 @@ json_argument(chc_lexer *lexer, chc_type *type, int depth)
 }
 
 static int
+compare_fields(const void *a, const void *b)
+{
+    return chc_compare_bytes(((const chc_type *) a)->field, ((const chc_type *) b)->field);
+}
+
+static int
 json_arguments(chc_lexer *lexer, chc_type *type, int depth)
 {
-    return list_of(json_argument, lexer, type, depth);
+    CHC_TRY(list_of(json_argument, lexer, type, depth));
+    if (type->nchildren > 0)
+        qsort(type->children, type->nchildren, sizeof(chc_type), compare_fields);
+    return CHC_OK;
+}
+
+const chc_type *
+chc_typed_path(const chc_type *json, chc_bytes path)
+{
+    if (json->nchildren == 0)
+        return NULL;
+    return bsearch(&(chc_type){.field = path}, json->children, json->nchildren, sizeof(chc_type), compare_fields);
 }
 
 static int
@@ -301,8 +334,8 @@ static const family families[] = {
     {"IntervalQuarter", .type = {SIGNED(CHC_INTERVAL_MONTHS, 8), .multiple = 3}},
     {"IntervalYear", .type = {SIGNED(CHC_INTERVAL_MONTHS, 8), .multiple = 12}},
 
-    {"Nullable", .type = {.kind = CHC_NULLABLE}, .arguments = one_type},
-    {"LowCardinality", .type = {.kind = CHC_LOW_CARDINALITY}, .arguments = one_type},
+    {"Nullable", .type = {.kind = CHC_NULLABLE}, .arguments = boxed_type},
+    {"LowCardinality", .type = {.kind = CHC_LOW_CARDINALITY}, .arguments = boxed_type},
     {"Array", .type = {.kind = CHC_ARRAY}, .arguments = one_type},
     {"Tuple", .type = {.kind = CHC_TUPLE}, .arguments = tuple_arguments, .optional = true},
     {"Nested", .type = {.kind = CHC_ARRAY}, .arguments = nested_arguments},
@@ -393,5 +426,22 @@ chc_type_is_nullable(const chc_type *type)
 {
     while (type->kind == CHC_LOW_CARDINALITY)
         type = type->children;
-    return type->kind == CHC_NULLABLE;
+    return type->kind == CHC_NULLABLE || chc_type_is_union(type);
+}
+
+bool
+chc_type_is_scalar(const chc_type *type)
+{
+    return chc_type_unwrap(type)->kind < CHC_NULLABLE;
+}
+
+bool
+chc_type_is_readable(const chc_type *type)
+{
+    if (type->kind == CHC_UNKNOWN || type->kind == CHC_QBIT || type->kind == CHC_AGGREGATE_FUNCTION)
+        return false;
+    for (size_t i = 0; i < type->nchildren; i++)
+        if (!chc_type_is_readable(&type->children[i]))
+            return false;
+    return true;
 }

@@ -10,6 +10,7 @@
 #include "native/memory.h"
 
 #define CHC_MAX_TYPE_DEPTH 100
+#define CHC_MAX_VARIANTS 255
 
 /*
  * Types that only rename another have no kind of their own: SimpleAggregateFunction is its argument, Nested is an Array
@@ -50,7 +51,7 @@ typedef enum chc_kind
     CHC_UUID,
     CHC_IPV4,
     CHC_IPV6,
-    CHC_NULLABLE,
+    CHC_NULLABLE, /* the kinds before this one are the scalars */
     CHC_LOW_CARDINALITY,
     CHC_ARRAY,
     CHC_TUPLE,
@@ -68,11 +69,20 @@ typedef struct chc_enum_label
     int value;
 } chc_enum_label;
 
+/* How much of a type a query fetches. See native/parts.h. */
+typedef enum chc_fetch
+{
+    CHC_FETCH_WHOLE,
+    CHC_FETCH_PARTS,
+    CHC_FETCH_NOTHING,
+} chc_fetch;
+
 typedef struct chc_type
 {
     chc_kind kind;
     chc_bytes name;  /* as written */
     chc_bytes field; /* the name of this Tuple element or typed JSON path; data is NULL if it has none */
+    chc_fetch fetch;
 
     size_t width;   /* bytes per value; 0 if values have no fixed width */
     bool is_signed; /* for values stored as integers */
@@ -86,7 +96,7 @@ typedef struct chc_type
     size_t nlabels;
     chc_enum_label *labels;
 
-    /* Elements, key and value, variants, typed paths or argument types. */
+    /* Elements, variants, typed paths in order, or argument types. A Map has one: a Tuple of "key" and "value". */
     size_t nchildren;
     struct chc_type *children;
 } chc_type;
@@ -97,5 +107,32 @@ int chc_parse_type(chc_bytes name, chc_arena *arena, chc_type *type, chc_error *
 /* The type under any Nullable and LowCardinality. */
 const chc_type *chc_type_unwrap(const chc_type *type);
 bool chc_type_is_nullable(const chc_type *type);
+
+/* Whether it is a scalar once unwrapped. */
+bool chc_type_is_scalar(const chc_type *type);
+
+/* Whether every type in it has a layout that this client knows. */
+bool chc_type_is_readable(const chc_type *type);
+
+/* The child of a JSON type for that path, or NULL. */
+const chc_type *chc_typed_path(const chc_type *json, chc_bytes path);
+
+static inline bool
+chc_type_is_list(const chc_type *type)
+{
+    return type->kind == CHC_ARRAY || type->kind == CHC_MAP;
+}
+
+static inline bool
+chc_type_is_union(const chc_type *type)
+{
+    return type->kind == CHC_VARIANT || type->kind == CHC_DYNAMIC;
+}
+
+static inline bool
+chc_type_has_names(const chc_type *tuple)
+{
+    return tuple->nchildren > 0 && tuple->children[0].field.data != NULL;
+}
 
 #endif

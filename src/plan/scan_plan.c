@@ -14,8 +14,9 @@
 #include "parser/parsetree.h"
 #include "utils/rel.h"
 
-#include "deparse/select.h"
+#include "deparse/subcolumns.h"
 #include "plan/scan_plan.h"
+#include "plan/used_fields.h"
 
 /* ClickHouse tables are seldom small, and a plan made for too few rows fails far worse than one made for too many. */
 #define ASSUMED_ROWS 100000
@@ -24,15 +25,15 @@
 static List *
 pack_scan_plan(ScanPlan plan)
 {
-    return list_make3(makeString(plan.sql), plan.attnums, makeBoolean(plan.may_rescan));
+    return list_make3(plan.attnums, plan.uses, makeBoolean(plan.may_rescan));
 }
 
 ScanPlan
 scan_plan_of(const ForeignScan *plan)
 {
     return (ScanPlan){
-        .sql = strVal(linitial(plan->fdw_private)),
-        .attnums = lsecond(plan->fdw_private),
+        .attnums = linitial(plan->fdw_private),
+        .uses = lsecond(plan->fdw_private),
         .may_rescan = boolVal(lthird(plan->fdw_private)),
     };
 }
@@ -84,13 +85,13 @@ whole_row_is_only_carried(const PlannerInfo *root, const RelOptInfo *rel)
 }
 
 /* The plan's own target list may name every column just to save a projection, so this asks the relation's. */
-static List *
-needed_attnums(const PlannerInfo *root, const RelOptInfo *rel, Oid relid, List *conditions)
+static void
+choose_columns(ScanPlan *plan, PlannerInfo *root, const RelOptInfo *rel, Oid relid, List *conditions)
 {
     Relation table = table_open(relid, NoLock);
     TupleDesc desc = RelationGetDescr(table);
     Bitmapset *used = NULL;
-    List *attnums = NIL;
+    bool has_fields = false;
 
     pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &used);
     pull_varattnos((Node *) conditions, rel->relid, &used);
@@ -98,11 +99,17 @@ needed_attnums(const PlannerInfo *root, const RelOptInfo *rel, Oid relid, List *
     bool whole_row = bms_is_member(WHOLE_ROW_BIT, used) && !whole_row_is_only_carried(root, rel);
 
     for (int attnum = 1; attnum <= desc->natts; attnum++)
-        if (!TupleDescAttr(desc, attnum - 1)->attisdropped &&
-            (whole_row || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, used)))
-            attnums = lappend_int(attnums, attnum);
+    {
+        Form_pg_attribute attribute = TupleDescAttr(desc, attnum - 1);
+
+        if (attribute->attisdropped || !(whole_row || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, used)))
+            continue;
+        plan->attnums = lappend_int(plan->attnums, attnum);
+        has_fields |= type_has_fields(attribute->atttypid);
+    }
     table_close(table, NoLock);
-    return attnums;
+    if (has_fields && !whole_row)
+        plan->uses = used_fields(root, rel, plan->attnums);
 }
 
 /* Whether a query level gets values from those above that can change while it runs, as an InitPlan's cannot. */
@@ -133,9 +140,9 @@ static ForeignScan *
 make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *tlist, List *clauses, Plan *outer)
 {
     List *conditions = extract_actual_clauses(clauses, false);
-    ScanPlan plan = {.attnums = needed_attnums(root, rel, relid, conditions), .may_rescan = is_inside_loop(root)};
+    ScanPlan plan = {.may_rescan = is_inside_loop(root)};
 
-    plan.sql = deparse_table_scan(relid, plan.attnums);
+    choose_columns(&plan, root, rel, relid, conditions);
     return make_foreignscan(tlist, conditions, rel->relid, NIL, pack_scan_plan(plan), NIL, NIL, outer);
 }
 

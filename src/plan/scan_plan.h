@@ -13,8 +13,8 @@
 /* What the executor needs, kept in a ForeignScan's fdw_private. */
 typedef struct ScanPlan
 {
-    char *sql;
-    List *attnums;   /* where each column of the result goes */
+    List *attnums;   /* the columns to fetch */
+    List *uses;      /* as in a TableSelect */
     bool may_rescan; /* in ways that the executor's EXEC_FLAG_REWIND does not announce */
 } ScanPlan;
 

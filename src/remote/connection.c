@@ -6,7 +6,7 @@
 #include "utils/memutils.h"
 
 #include "convert/printable.h"
-#include "remote/allocator.h"
+#include "convert/allocator.h"
 #include "remote/connection.h"
 #include "remote/exception.h"
 #include "remote/quote.h"

@@ -20,6 +20,7 @@ static const char column_hint[] =
 static const char table_hint[] =
     "Names in ClickHouse are case-sensitive. The options \"dbname\" and \"table_name\" give "
     "a table's remote name.";
+static const char final_hint[] = "The option \"final\" of a foreign table turns FINAL off.";
 
 typedef struct KnownCode
 {
@@ -59,6 +60,7 @@ static const KnownCode known_codes[] = {
     {160, ERRCODE_QUERY_CANCELED, NULL},                      /* TOO_SLOW */
     {164, ERRCODE_READ_ONLY_SQL_TRANSACTION, NULL},           /* READONLY */
     {173, ERRCODE_OUT_OF_MEMORY, NULL},                       /* CANNOT_ALLOCATE_MEMORY */
+    {181, ERRCODE_FEATURE_NOT_SUPPORTED, final_hint},         /* ILLEGAL_FINAL */
     {192, ERRCODE_INVALID_PASSWORD, NULL},                    /* UNKNOWN_USER */
     {193, ERRCODE_INVALID_PASSWORD, NULL},                    /* WRONG_PASSWORD */
     {194, ERRCODE_INVALID_PASSWORD, NULL},                    /* REQUIRED_PASSWORD */

@@ -6,6 +6,8 @@
 
 #include "native/client.h"
 
+#define ILLEGAL_FINAL 181
+
 int exception_sqlstate(const chc_exception *exception);
 
 /* The user may not change this setting. The server says so before it starts the query. */

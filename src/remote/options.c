@@ -28,6 +28,7 @@ static const Options defaults = {
     .user = "default",
     .password = "",
     .password_required = true,
+    .final = true,
 };
 
 /* Stores the value in its field of Options. Returns NULL, or a hint if the value is bad. */
@@ -163,6 +164,7 @@ static const OptionSpec specs[] = {
     {"password_required", UserMappingRelationId, parse_boolean, FIELD(password_required), NULL},
     {"dbname", ForeignTableRelationId, parse_name, FIELD(dbname), "database"},
     {"table_name", ForeignTableRelationId, parse_name, FIELD(table_name), "table"},
+    {"final", ForeignTableRelationId, parse_boolean, FIELD(final), NULL},
     {"column_name", AttributeRelationId, parse_name, FIELD(column_name), NULL},
 };
 

@@ -25,6 +25,7 @@ typedef struct Options
 
     /* foreign table */
     const char *table_name;
+    bool final;
 
     /* column */
     const char *column_name;

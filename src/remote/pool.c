@@ -39,7 +39,7 @@ options_changed(Datum arg, int cache, uint32 hash)
             continue;
         pool->generation++;
         pool->password_is_checked = false;
-        pool->compression_is_fixed = false;
+        pool->refused_settings = 0;
         while (pool->nidle > 0)
             connection_close(pop_idle(pool));
     }
@@ -112,10 +112,16 @@ is_alive(Connection *conn, const Options *options)
     return true;
 }
 
-Connection *
-pool_take(Oid serverid, Oid userid)
+unsigned
+pool_refused_settings(Account account)
 {
-    bool is_superuser = superuser_arg(userid);
+    return find_pool(GetUserMapping(account.userid, account.serverid))->refused_settings;
+}
+
+Connection *
+pool_take(Account account)
+{
+    bool is_superuser = superuser_arg(account.userid);
     Pool *pool;
     uint64 generation;
     ForeignServer *server;
@@ -124,11 +130,11 @@ pool_take(Oid serverid, Oid userid)
     /* Reading the catalogs can bring word of a change. What is then opened or learned must be of one generation. */
     do
     {
-        pool = find_pool(GetUserMapping(userid, serverid));
+        pool = find_pool(GetUserMapping(account.userid, account.serverid));
         generation = pool->generation;
-        server = GetForeignServer(serverid);
+        server = GetForeignServer(account.serverid);
 
-        UserMapping *mapping = GetUserMapping(userid, serverid);
+        UserMapping *mapping = GetUserMapping(account.userid, account.serverid);
 
         options = login_options(server, mapping);
         if (mapping->umid != pool->mapping)

@@ -6,6 +6,12 @@
 
 #include "remote/connection.h"
 
+typedef struct Account
+{
+    Oid serverid;
+    Oid userid; /* whose user mapping to use */
+} Account;
+
 typedef struct Pool
 {
     Oid mapping; /* the hash key */
@@ -14,11 +20,13 @@ typedef struct Pool
     dlist_head idle;
     int nidle;
     bool password_is_checked;  /* the server has been seen to refuse this user without one */
-    bool compression_is_fixed; /* the server has refused to let this user choose it */
+    unsigned refused_settings; /* the optional ones that the server has not let this user change */
 } Pool;
 
 /* A connection for that user, whose context is now a child of CurrentMemoryContext. Checks the user's privileges. */
-Connection *pool_take(Oid serverid, Oid userid);
+Connection *pool_take(Account account);
+
+unsigned pool_refused_settings(Account account);
 
 /* Takes back a connection whose query has ended. One that is not given back is closed with its parent context. */
 void pool_give_back(Connection *conn);

@@ -66,20 +66,31 @@ receive(RemoteQuery *query, chc_error *err)
 }
 
 static int
-send_and_receive(RemoteQuery *query, chc_error *err)
+send_and_receive(RemoteQuery *query, const Request *request, chc_error *err)
 {
-    Connection *conn = query->conn;
-    chc_query request = {.sql = to_remote_encoding(query->sql), .drops_rows = query->is_statement};
+    Connection *conn = query->conn = pool_take(request->account);
+    chc_query message = {.sql = to_remote_encoding(request->sql), .drops_rows = query->is_statement};
 
-    choose_settings(&request, conn->pool->compression_is_fixed ? NULL : &conn->client.compression);
+    query->sql = pstrdup(request->sql);
+    choose_settings(&message, conn->client.compression, request->final, conn->pool->refused_settings);
     conn->busy = true;
-    CHC_TRY(chc_client_send_query(&conn->client, &request, err));
+    CHC_TRY(chc_client_send_query(&conn->client, &message, err));
     return receive(query, err);
+}
+
+/* A read-only user does without the optional settings. Asking first would cost everyone a trip. */
+static bool
+can_retry(const Connection *conn, Request *request)
+{
+    unsigned refused = refused_optional_setting(&conn->client.exception) & ~conn->pool->refused_settings;
+
+    conn->pool->refused_settings |= refused;
+    return (request->amend != NULL && request->amend(request, &conn->client.exception)) || refused != 0;
 }
 
 /* Leaves the first header, or the end, in query->packet. */
 static RemoteQuery *
-begin(Oid serverid, Oid userid, const char *sql, bool is_statement)
+begin(Request *request, bool is_statement)
 {
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw query", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
@@ -87,34 +98,28 @@ begin(Oid serverid, Oid userid, const char *sql, bool is_statement)
     chc_error err;
 
     query->context = context;
-    query->sql = pstrdup(sql);
     query->is_statement = is_statement;
-    query->conn = pool_take(serverid, userid);
-    while (send_and_receive(query, &err) != CHC_OK)
+    while (send_and_receive(query, request, &err) != CHC_OK)
     {
-        Pool *pool = query->conn->pool;
-
-        /* A read-only user takes the compression that the server chooses. Asking first would cost everyone a trip. */
-        if (err.code != CHC_ERR_SERVER || pool->compression_is_fixed ||
-            !exception_refuses_setting(&query->conn->client.exception, COMPRESSION_SETTING))
+        MemoryContextSwitchTo(caller);
+        if (err.code != CHC_ERR_SERVER || !can_retry(query->conn, request))
             raise_failure(query, &err);
-        pool->compression_is_fixed = true;
         connection_close(query->conn);
-        query->conn = pool_take(serverid, userid);
+        MemoryContextSwitchTo(context);
     }
     MemoryContextSwitchTo(caller);
     return query;
 }
 
 RemoteQuery *
-query_start(Oid serverid, Oid userid, const char *sql, size_t ncolumns)
+query_start(Request *request)
 {
-    RemoteQuery *query = begin(serverid, userid, sql, false);
+    RemoteQuery *query = begin(request, false);
     chc_error err;
 
-    if (query->packet.kind != CHC_PACKET_HEADER || query->packet.block.ncolumns != ncolumns)
+    if (query->packet.kind != CHC_PACKET_HEADER || query->packet.block.ncolumns != request->ncolumns)
     {
-        chc_set_error(&err, CHC_ERR_PROTOCOL, "the result does not have the %zu columns asked for", ncolumns);
+        chc_set_error(&err, CHC_ERR_PROTOCOL, "the result does not have the %zu columns asked for", request->ncolumns);
         raise_failure(query, &err);
     }
     return query;
@@ -173,9 +178,9 @@ query_end(RemoteQuery *query)
 
 /* The connection is not reused, since the statement may have changed its session with SET or USE. */
 void
-query_execute(Oid serverid, Oid userid, const char *sql)
+query_execute(Account account, const char *sql)
 {
-    RemoteQuery *query = begin(serverid, userid, sql, true);
+    RemoteQuery *query = begin(&(Request){.account = account, .sql = sql}, true);
 
     while (query->conn->busy)
         (void) query_next(query);

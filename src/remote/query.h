@@ -8,11 +8,26 @@
 #define CHC_REMOTE_QUERY_H
 
 #include "native/block.h"
+#include "remote/pool.h"
 
 typedef struct RemoteQuery RemoteQuery;
 
-/* Sends a SELECT, in the database's encoding, and waits for its header, which must have ncolumns columns. */
-RemoteQuery *query_start(Oid serverid, Oid userid, const char *sql, size_t ncolumns);
+typedef struct Request
+{
+    Account account;
+    const char *sql; /* in the database's encoding */
+    size_t ncolumns;
+    const char *final; /* the value of that setting, or NULL */
+
+    /*
+     * NULL, or called when the server refuses the query at its start. It may change the request, and returns whether it
+     * has. If the user may not change `final`, the query is sent again without it in either case.
+     */
+    bool (*amend)(struct Request *request, const chc_exception *exception);
+} Request;
+
+/* Sends a SELECT and waits for its header, which must have ncolumns columns. */
+RemoteQuery *query_start(Request *request);
 
 /* The result's types. Valid until query_end. */
 const chc_block *query_header(const RemoteQuery *query);
@@ -24,6 +39,6 @@ const chc_block *query_next(RemoteQuery *query);
 void query_end(RemoteQuery *query);
 
 /* Runs any statement to its end, and drops its rows. */
-void query_execute(Oid serverid, Oid userid, const char *sql);
+void query_execute(Account account, const char *sql);
 
 #endif

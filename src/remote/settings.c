@@ -36,17 +36,34 @@ static const chc_setting required[] = {
     {"output_format_native_encode_types_in_binary_format", "0"},
 };
 
+/* In the order of their bits. The last two would change how JSON and Dynamic are sent, which other tables do not mind.
+ */
+static const char *const optional[] = {"network_compression_method", "final",
+                                       "output_format_native_write_json_as_string",
+                                       "output_format_native_use_flattened_dynamic_and_json_serialization"};
+
 void
-choose_settings(chc_query *query, const chc_compression *compression)
+choose_settings(chc_query *query, chc_compression compression, const char *final, unsigned refused)
 {
     static const char *const methods[] = {[CHC_COMP_NONE] = "NONE", [CHC_COMP_LZ4] = "LZ4", [CHC_COMP_ZSTD] = "ZSTD"};
-    chc_setting *settings = palloc(sizeof(required) + sizeof(chc_setting));
+    const char *values[lengthof(optional)] = {methods[compression], final, "0", "0"};
+    chc_setting *settings = palloc(sizeof(required) + lengthof(optional) * sizeof(chc_setting));
 
     memcpy(settings, required, sizeof(required));
     query->settings = settings;
     query->nsettings = lengthof(required);
-    if (compression != NULL)
-        settings[query->nsettings++] = (chc_setting){COMPRESSION_SETTING, methods[*compression]};
+    for (size_t i = 0; i < lengthof(optional); i++)
+        if (values[i] != NULL && !(refused >> i & 1))
+            settings[query->nsettings++] = (chc_setting){optional[i], values[i]};
+}
+
+unsigned
+refused_optional_setting(const chc_exception *exception)
+{
+    for (size_t i = 0; i < lengthof(optional); i++)
+        if (exception_refuses_setting(exception, optional[i]))
+            return 1U << i;
+    return 0;
 }
 
 void

@@ -6,10 +6,18 @@
 
 #include "native/client.h"
 
-#define COMPRESSION_SETTING "network_compression_method"
+/* The settings that a query can do without, as bits. */
+enum
+{
+    OPTIONAL_COMPRESSION = 1 << 0,
+    OPTIONAL_FINAL = 1 << 1,
+};
 
-/* compression is NULL to leave the choice to the server. */
-void choose_settings(chc_query *query, const chc_compression *compression);
+/* Leaves out the optional settings in `refused`. final is NULL or the value of that setting. */
+void choose_settings(chc_query *query, chc_compression compression, const char *final, unsigned refused);
+
+/* The bit of the optional setting that the exception refuses, or 0. */
+unsigned refused_optional_setting(const chc_exception *exception);
 
 /* Raises an error if the exception is the refusal of a setting that right answers depend on. */
 void explain_refused_setting(const chc_exception *exception, const char *server_name);

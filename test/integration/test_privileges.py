@@ -77,7 +77,7 @@ def test_passwords_reach_no_error_plan_or_log(db):
     db.log_in_as("app", "hunter2")
     refused = db.error("TABLE whoami")
     assert refused.pgcode == "28P01"
-    seen = [refused.pgerror, str(db.run("EXPLAIN VERBOSE TABLE whoami"))]
+    seen = [refused.pgerror, db.error("EXPLAIN VERBOSE TABLE whoami").pgerror]
     for options in "pasword 'hunter2'", "password 'hunter2', user ''":
         seen.append(db.error(f"CREATE USER MAPPING FOR alice SERVER ch OPTIONS ({options})").pgerror)
     for options in "password 'hunter2'", "SET host 'clickhouse://app:hunter2@db'":

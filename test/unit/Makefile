@@ -1,7 +1,7 @@
-# Builds the unit tests of src/native under sanitizers, with and without each compression library, and runs them.
+# Builds the unit tests of src/native and src/levels under sanitizers, with and without each compression library, and runs them.
 
-SOURCES = $(wildcard *.c ../../src/native/*.c)
-HEADERS = $(wildcard *.h ../../src/native/*.h)
+SOURCES = $(wildcard *.c ../../src/native/*.c ../../src/levels/*.c)
+HEADERS = $(wildcard *.h ../../src/native/*.h ../../src/levels/*.h)
 BUILD = ../../build/unit
 CFLAGS = -std=gnu11 -O1 -g -Wall -Wextra -Werror -Wno-unused-parameter -I../../src \
 	-fsanitize=address,undefined -fno-sanitize-recover=all

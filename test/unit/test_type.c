@@ -51,7 +51,7 @@ static const struct
     {"Enum16('a' = -32768, 'b' = 32767)", CHC_ENUM, 2, 0},
     {"LowCardinality(Nullable(String))", CHC_LOW_CARDINALITY, 0, 1},
     {"Array(Array(Nothing))", CHC_ARRAY, 0, 1},
-    {"Map(String, Array(IPv6))", CHC_MAP, 0, 2},
+    {"Map(String, Array(IPv6))", CHC_MAP, 0, 1},
     {"Tuple()", CHC_TUPLE, 0, 0},
     {"Tuple(Int8, DateTime('UTC'), UUID)", CHC_TUPLE, 0, 3},
     {"Tuple(\n    a Int8,\n    `b c` String)", CHC_TUPLE, 0, 2},
@@ -114,10 +114,10 @@ TEST(enum_labels_are_unescaped)
 
 TEST(field_names)
 {
-    const chc_type *type = parse("Tuple(String String, `a\\`.b` Tuple(Date, x.y Date))");
+    const chc_type *type = parse("Tuple(String String, `a\\`.b` Tuple(Date, Date), x.y Date)");
 
     CHECK(bytes_are(type->children[0].field, "String") && bytes_are(type->children[1].field, "a`.b"));
-    CHECK(type->children[1].children[0].field.data == NULL && bytes_are(type->children[1].children[1].field, "x.y"));
+    CHECK(type->children[1].children[0].field.data == NULL && bytes_are(type->children[2].field, "x.y"));
     type = parse("Nested(n Nullable(Int32))");
     CHECK(type->children->kind == CHC_TUPLE && bytes_are(type->children->children->field, "n"));
     type = parse("JSON(max_dynamic_paths=3, `SKIP` Int8, a.b UInt8, `c d`.e String, SKIP `x.y`, SKIP REGEXP 'a(b')");
@@ -148,6 +148,11 @@ TEST(malformed_names)
                                         "Enum8('a')",
                                         "Tuple(a Int8,)",
                                         "Nested(Int8)",
+                                        "Tuple(a Int8, Int8)",
+                                        "Nullable(Nullable(Int8))",
+                                        "Nullable(LowCardinality(String))",
+                                        "Nullable(Dynamic)",
+                                        "LowCardinality(Array(Int8))",
                                         "Future((",
                                         "Int8 Int8"};
 

@@ -1,0 +1,253 @@
+/*
+ * subcolumns.c: choose and name the subcolumns that stand for a column.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "convert/names.h"
+#include "convert/shape.h"
+#include "deparse/subcolumns.h"
+#include "remote/quote.h"
+
+bool
+type_has_fields(Oid type)
+{
+    for (Oid element; OidIsValid(element = array_element_type(type));)
+        type = element;
+    return get_typtype(getBaseType(type)) == TYPTYPE_COMPOSITE;
+}
+
+/* The tree is ours, though the schema sees it as constant. */
+static void
+mark(const chc_type *type, chc_fetch fetch)
+{
+    unconstify(chc_type *, type)->fetch = fetch;
+}
+
+static void
+mark_all_whole(const chc_type *type)
+{
+    mark(type, CHC_FETCH_WHOLE);
+    for (size_t i = 0; i < type->nchildren; i++)
+        mark_all_whole(&type->children[i]);
+}
+
+/* ClickHouse joins the names of subcolumns with dots, and has some of its own. */
+static bool
+has_ambiguous_names(const chc_type *tuple)
+{
+    for (size_t i = 0; chc_type_has_names(tuple) && i < tuple->nchildren; i++)
+    {
+        const char *name = local_spelling(tuple->children[i].field);
+
+        if (name != NULL && (strchr(name, '.') != NULL || strcmp(name, "null") == 0 ||
+                             (strncmp(name, "size", 4) == 0 && isdigit((unsigned char) name[4]))))
+            return true;
+    }
+    return false;
+}
+
+/* Returns false if the field is not used. */
+static bool
+use_of_field(ColumnUse use, int attribute, ColumnUse *inner)
+{
+    ListCell *cell;
+
+    *inner = NIL;
+    foreach(cell, use)
+    {
+        List *path = lfirst(cell);
+
+        if (linitial_int(path) != attribute + 1)
+            continue;
+        if (list_length(path) == 1)
+        {
+            *inner = NIL;
+            return true;
+        }
+        *inner = lappend(*inner, list_copy_tail(path, 1));
+    }
+    return use == NIL || *inner != NIL;
+}
+
+static size_t
+cost_of(const chc_type *type)
+{
+    size_t width = chc_type_unwrap(type)->width;
+
+    return type->kind == CHC_LOW_CARDINALITY ? 2 : width > 0 ? width : SIZE_MAX - chc_type_is_scalar(type);
+}
+
+static bool choose(const Binding *binding, const chc_node *node, ColumnUse use, bool in_nullable);
+
+static bool
+choose_fields(const Binding *binding, const chc_node *group, ColumnUse use, bool in_nullable)
+{
+    const chc_node *cheapest = NULL;
+    bool has_parts = in_nullable;
+    bool has_any = false;
+
+    for (const chc_node *child = group->children; child < group->children + group->nchildren; child++)
+    {
+        const Shape *shape = &binding->shapes[child->index];
+        ColumnUse inner;
+
+        if (shape->kind != SHAPE_UNUSED && (cheapest == NULL || cost_of(child->type) < cost_of(cheapest->type)))
+            cheapest = child;
+        if (shape->kind == SHAPE_UNUSED || !use_of_field(use, shape->attribute, &inner))
+            mark(child->type, CHC_FETCH_NOTHING);
+        else if (!choose(binding, child, inner, in_nullable))
+            return false;
+        has_any |= child->type->fetch != CHC_FETCH_NOTHING;
+        has_parts |= child->type->fetch != CHC_FETCH_WHOLE;
+    }
+    if (!has_any) /* any one leaf has the shape */
+    {
+        mark(cheapest->type, CHC_FETCH_WHOLE); // NOLINT(clang-analyzer-core.NullDereference): a composite has a field
+        if (!choose(binding, cheapest, list_make1(list_make1_int(USES_SHAPE)), in_nullable))
+            return false;
+        has_parts = in_nullable || group->nchildren > 1 || cheapest->type->fetch != CHC_FETCH_WHOLE;
+    }
+    mark(group->type, has_parts ? CHC_FETCH_PARTS : CHC_FETCH_WHOLE);
+    return true;
+}
+
+/*
+ * Marks the node's type, which starts out whole.
+ *
+ * Inside a Nullable Tuple, a scalar subcolumn comes as a Nullable of its own. That tells a query of the scalars all
+ * that it can see. Any other subcolumn hides the NULL, and for those this returns false.
+ */
+static bool
+choose(const Binding *binding, const chc_node *node, ColumnUse use, bool in_nullable)
+{
+    const Shape *shape = &binding->shapes[node->index];
+
+    if (OidIsValid(shape->type) && getBaseType(shape->type) != shape->type && DomainHasConstraints(shape->type))
+    {
+        if (in_nullable)
+            return false;
+        use = NIL;
+    }
+    switch (shape->kind)
+    {
+        case SHAPE_LEAF:
+            return !in_nullable || chc_type_is_scalar(node->type);
+        case SHAPE_COMPOSITE:
+            if (has_ambiguous_names(node->type) || (in_nullable && use == NIL))
+                return !in_nullable;
+            return choose_fields(binding, node, use, in_nullable);
+        case SHAPE_OPTIONAL:
+            if (choose(binding, node->children, use, true))
+            {
+                mark(node->type, CHC_FETCH_PARTS);
+                return true;
+            }
+            mark_all_whole(node->type);
+            return !in_nullable;
+        case SHAPE_ARRAY:
+        case SHAPE_DIMENSION:
+            if (!in_nullable && choose(binding, node->children, use, false))
+                mark(node->type, node->children->type->fetch);
+            return !in_nullable;
+        default:
+            return !in_nullable;
+    }
+}
+
+/*
+ * Drops each Nullable that is fetched in parts. Returns whether all parts are scalars, whose types in the result would
+ * show if a Tuple above them had become Nullable.
+ */
+static bool
+finish_layout(chc_type *type)
+{
+    bool are_scalars = type->fetch != CHC_FETCH_WHOLE || chc_type_is_scalar(type);
+
+    if (type->fetch == CHC_FETCH_PARTS && type->kind == CHC_NULLABLE)
+    {
+        chc_bytes field = type->field;
+
+        *type = *type->children;
+        type->field = field;
+    }
+    for (size_t i = 0; type->fetch == CHC_FETCH_PARTS && i < type->nchildren; i++)
+        are_scalars &= finish_layout(&type->children[i]);
+    return are_scalars;
+}
+
+chc_type *
+choose_subcolumns(const RemoteColumn *column, Form_pg_attribute attribute, ColumnUse use, bool whole_only,
+                  bool *needs_fresh)
+{
+    bool is_flattened = column->members != NIL;
+    bool can_choose = !whole_only && !column->is_shadowed && type_has_fields(attribute->atttypid);
+
+    if (!can_choose && !is_flattened)
+        return NULL;
+
+    chc_type *layout = column_type(column);
+    const Binding *binding = can_choose ? bind_shapes(layout, attribute->atttypid, attribute->atttypmod) : NULL;
+
+    if (binding != NULL && binding->mismatch == NULL)
+        (void) choose(binding, binding->schema.root, use, false);
+    else
+        *needs_fresh = true; /* there may be more fields by now */
+    if (is_flattened && layout->kind == CHC_ARRAY)
+        layout->fetch = layout->children->fetch = CHC_FETCH_PARTS;
+    if (layout->fetch == CHC_FETCH_WHOLE)
+        return NULL;
+    *needs_fresh |= !finish_layout(layout);
+    return layout;
+}
+
+static char *
+quoted(const char *before, const char *name)
+{
+    StringInfoData text;
+
+    initStringInfo(&text);
+    appendStringInfo(&text, "%s%s", before, *before != '\0' ? "." : "");
+    append_identifier(&text, name);
+    return text.data;
+}
+
+static void
+add_names(List **names, const char *name, const chc_type *type, bool is_pair)
+{
+    if (type->fetch == CHC_FETCH_WHOLE)
+        *names = lappend(*names, pstrdup(name));
+    for (size_t i = 0; type->fetch == CHC_FETCH_PARTS && i < type->nchildren; i++)
+    {
+        const chc_type *child = &type->children[i];
+
+        if (child->fetch == CHC_FETCH_NOTHING)
+            continue;
+        if (chc_type_is_list(type))
+            add_names(names, name, child, type->kind == CHC_MAP);
+        else if (is_pair)
+            add_names(names, quoted(name, i == 0 ? "keys" : "values"), child, false);
+        else
+            add_names(names,
+                      quoted(name, chc_type_has_names(type) ? local_spelling(child->field) : psprintf("%zu", i + 1)),
+                      child, false);
+    }
+}
+
+void
+append_subcolumns(StringInfo sql, const RemoteColumn *column, const chc_type *layout)
+{
+    List *names = NIL;
+    ListCell *cell;
+
+    if (column->members == NIL)
+        add_names(&names, quoted("", column->name.text), layout, false);
+    foreach(cell, column->members)
+        add_names(&names, quoted("", ((RemoteColumn *) lfirst(cell))->name.text),
+                  &layout->children->children[foreach_current_index(cell)], false);
+    foreach(cell, names)
+        appendStringInfo(sql, "%s%s", foreach_current_index(cell) > 0 ? ", " : "", (char *) lfirst(cell));
+}

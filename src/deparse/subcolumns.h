@@ -1,0 +1,33 @@
+/*
+ * subcolumns.h: fetch only the leaves of a nested column that a query uses.
+ */
+#ifndef CHC_DEPARSE_SUBCOLUMNS_H
+#define CHC_DEPARSE_SUBCOLUMNS_H
+
+#include "catalog/pg_attribute.h"
+#include "lib/stringinfo.h"
+
+#include "remote/columns.h"
+
+/*
+ * A list of paths, or NIL if the column is used whole. A path is an integer list of the numbers of fields, each inside
+ * the one before, and passes through arrays unsaid. What it leads to is used whole, unless it ends in USES_SHAPE.
+ */
+typedef List *ColumnUse;
+
+#define USES_SHAPE 0 /* only the lengths of the arrays on the way */
+
+/* Whether it is a composite type, under any domains and arrays. */
+bool type_has_fields(Oid type);
+
+/*
+ * The column's type, marked as native/parts.h describes, or NULL to fetch it as one column. A flattened Nested always
+ * has parts. Sets *needs_fresh if the choice is only right for an up-to-date definition.
+ */
+chc_type *choose_subcolumns(const RemoteColumn *column, Form_pg_attribute attribute, ColumnUse use, bool whole_only,
+                            bool *needs_fresh);
+
+/* Their names, separated by commas. */
+void append_subcolumns(StringInfo sql, const RemoteColumn *column, const chc_type *layout);
+
+#endif

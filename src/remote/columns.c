@@ -1,0 +1,157 @@
+/*
+ * columns.c: parse the types of remote columns, and find the Nested ones among them.
+ */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "miscadmin.h"
+
+#include "convert/allocator.h"
+#include "convert/printable.h"
+#include "remote/columns.h"
+#include "remote/quote.h"
+
+#define MAX_TYPE_SHOWN 200
+
+static chc_bytes
+nested_type_name(const RemoteColumn *nested)
+{
+    StringInfoData name;
+    ListCell *cell;
+
+    initStringInfo(&name);
+    foreach(cell, nested->members)
+    {
+        const RemoteColumn *member = lfirst(cell);
+        chc_bytes element = column_type(member)->children->name;
+
+        appendStringInfoString(&name, name.len == 0 ? "Nested(" : ", ");
+        append_identifier(&name, to_remote_encoding(member->name.text + strlen(nested->name.text) + 1));
+        appendStringInfo(&name, " %.*s", (int) element.len, element.data);
+    }
+    appendStringInfoChar(&name, ')');
+    return (chc_bytes){name.data, name.len};
+}
+
+chc_type *
+column_type(const RemoteColumn *column)
+{
+    chc_bytes name = column->members != NIL ? nested_type_name(column) : column->type_name;
+    chc_type *type = palloc(sizeof(*type));
+    chc_error err;
+
+    if (chc_parse_type(name, context_arena(), type, &err) != CHC_OK)
+    {
+        char *shown = printable(name, MAX_TYPE_SHOWN);
+
+        *type = (chc_type){.kind = CHC_UNKNOWN, .name = {shown, strlen(shown)}};
+    }
+    return type;
+}
+
+static size_t
+prefix_length(const RemoteColumn *column)
+{
+    return strcspn(column->name.text, ".");
+}
+
+static int
+compare_prefixes(const RemoteColumn *a, const RemoteColumn *b)
+{
+    return chc_compare_bytes((chc_bytes){a->name.text, prefix_length(a)}, (chc_bytes){b->name.text, prefix_length(b)});
+}
+
+/* Takes pointers to cells of a list, and keeps their order where it can. */
+static int
+compare_cells(const void *left, const void *right)
+{
+    const ListCell *a = *(ListCell *const *) left;
+    const ListCell *b = *(ListCell *const *) right;
+    int order = compare_prefixes(lfirst(a), lfirst(b));
+
+    return order != 0 ? order : (a > b) - (a < b);
+}
+
+static bool
+could_be_member(const RemoteColumn *column)
+{
+    static const chc_bytes array = CHC_BYTES("Array(");
+    size_t length = prefix_length(column);
+
+    return length > 0 && length + 1 < strlen(column->name.text) && column->type_name.len > array.len &&
+           memcmp(column->type_name.data, array.data, array.len) == 0;
+}
+
+/* The comment on a Nested goes to each of its members. */
+static char *
+joined_comments(List *members)
+{
+    char *joined = "";
+    ListCell *cell;
+
+    foreach(cell, members)
+    {
+        const char *comment = ((RemoteColumn *) lfirst(cell))->comment;
+
+        if (strstr(joined, comment) == NULL)
+            joined = psprintf("%s%s%s", joined, *joined != '\0' ? "\n" : "", comment);
+    }
+    return joined;
+}
+
+/*
+ * For the columns with one prefix. A view of a join has such names too, but then they are seldom all Arrays. A member
+ * that cannot be read stays on its own, so as not to spoil the rest. The Nested takes the place of its first member.
+ */
+static void
+group_family(ListCell **family, size_t count)
+{
+    RemoteColumn *nested = NULL;
+    bool is_nested = true;
+
+    for (size_t i = 0; i < count; i++)
+    {
+        ((RemoteColumn *) lfirst(family[i]))->is_shadowed = count > 1;
+        is_nested &= could_be_member(lfirst(family[i]));
+    }
+    for (size_t i = 0; is_nested && i < count; i++)
+    {
+        RemoteColumn *member = lfirst(family[i]);
+
+        if (!member->name.is_exact || !chc_type_is_readable(column_type(member)))
+            continue;
+        lfirst(family[i]) = NULL;
+        if (nested == NULL)
+        {
+            lfirst(family[i]) = nested = palloc0(sizeof(*nested));
+            nested->name = (RemoteName){pnstrdup(member->name.text, prefix_length(member)), true};
+        }
+        nested->members = lappend(nested->members, member);
+    }
+    if (nested != NULL)
+        nested->comment = joined_comments(nested->members);
+}
+
+List *
+group_flattened_columns(List *columns)
+{
+    size_t count = list_length(columns);
+    ListCell **cells = palloc(count * sizeof(ListCell *));
+    List *grouped = NIL;
+    ListCell *cell;
+
+    foreach(cell, columns)
+        cells[foreach_current_index(cell)] = cell;
+    qsort(cells, count, sizeof(ListCell *), compare_cells);
+    for (size_t first = 0, end = 1; first < count; first = end++)
+    {
+        CHECK_FOR_INTERRUPTS();
+        while (end < count && compare_prefixes(lfirst(cells[first]), lfirst(cells[end])) == 0)
+            end++;
+        group_family(cells + first, end - first);
+    }
+    foreach(cell, columns)
+        if (lfirst(cell) != NULL)
+            grouped = lappend(grouped, lfirst(cell));
+    return grouped;
+}

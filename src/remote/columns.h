@@ -1,0 +1,32 @@
+/*
+ * columns.h: the columns of a remote table.
+ */
+#ifndef CHC_REMOTE_COLUMNS_H
+#define CHC_REMOTE_COLUMNS_H
+
+#include "nodes/pg_list.h"
+
+#include "native/type.h"
+
+typedef struct RemoteName
+{
+    char *text;    /* in the database's encoding */
+    bool is_exact; /* if false, that encoding cannot spell the name, and text is only fit for a message */
+} RemoteName;
+
+typedef struct RemoteColumn
+{
+    RemoteName name;
+    chc_bytes type_name;
+    char *comment;
+    List *members;    /* instead of a type, for a flattened Nested: the RemoteColumns that it is stored as */
+    bool is_shadowed; /* other columns have names such as its subcolumns have */
+} RemoteColumn;
+
+/* ClickHouse stores Nested(a T, b U) as the Arrays n.a and n.b. This puts each such set into one column. */
+List *group_flattened_columns(List *columns);
+
+/* A tree of the caller's own, in CurrentMemoryContext. It is of kind CHC_UNKNOWN if the name cannot be parsed. */
+chc_type *column_type(const RemoteColumn *column);
+
+#endif
