@@ -1,5 +1,6 @@
 """Time reads through chc_fdw and, if it is installed in the same PostgreSQL, pg_clickhouse. Prints Markdown."""
 import argparse
+import math
 import re
 from collections.abc import Iterator
 
@@ -44,6 +45,45 @@ TABLES = {
             ("text", "if(h % 5 = 0, 'обработка запроса 完了 ' || toString(number), NULL)"),
         ],
     ),
+    "arrays": (
+        1_000_000,
+        [
+            ("bigint[]", "arrayMap(i -> toInt64(h % 9999 * i), range(h % 12))"),
+            ("text[]", "arrayMap(i -> 'tag' || toString(h % 300 + i), range(h % 5))"),
+            ("numeric(9, 2)[]", "arrayMap(i -> toDecimal32(h % 999 + i, 2), range(h % 4))"),
+        ],
+    ),
+    "vectors": (20_000, [("real[]", "arrayMap(i -> toFloat32(cityHash64(h, i) % 9999 / 7), range(1536))")]),
+    "maps": (
+        500_000,
+        [
+            (
+                "jsonb",
+                "mapFromArrays(arrayMap(i -> 'key' || toString(9 - i), range(h % 6) AS r), CAST(r, 'Array(String)'))",
+            )
+        ],
+    ),
+    "documents": (
+        300_000,
+        [
+            (
+                "jsonb",
+                """format('{{"id": {}, "user": {{"name": "n{}", "score": {}.5}}, "tags": ["a", "b"], "k{}": true}}',
+                          number, h % 999, h % 99, h % 20)::JSON""",
+            )
+        ],
+    ),
+    "composites": (
+        1_000_000,
+        [
+            ("place", "CAST((h % 180 / 7, h % 90 / 7), 'Tuple(lat Float64, lon Float64)')"),
+            (
+                "item[]",
+                """CAST(arrayMap(i -> ('sku' || toString(h % 99 + i), nullIf(i, 1)), range(h % 5)),
+                        'Array(Tuple(sku String, n Nullable(Int32)))')""",
+            ),
+        ],
+    ),
     "tiny": (100, [("bigint", "toInt64(number)"), ("text", "toString(h)")]),
 }
 IMPORTED_TABLES = 200
@@ -69,7 +109,9 @@ def declare(postgres: Postgres, clickhouse: ClickHouse, extension: str, compress
     sql = f"""CREATE EXTENSION {extension};
               CREATE SERVER ch FOREIGN DATA WRAPPER {WRAPPERS[extension]}
                   host '{clickhouse.host}', port '{clickhouse.port}', compression '{compression}');
-              CREATE USER MAPPING FOR CURRENT_USER SERVER ch OPTIONS (user 'default');"""
+              CREATE USER MAPPING FOR CURRENT_USER SERVER ch OPTIONS (user 'default');
+              CREATE TYPE place AS (lat float8, lon float8);
+              CREATE TYPE item AS (sku text, n int);"""
     for name, (_, columns) in TABLES.items():
         declared = ", ".join(f"c{i} {local}" for i, (local, _) in enumerate(columns))
         sql += f"CREATE FOREIGN TABLE {name} ({declared}) SERVER ch;"
@@ -78,8 +120,11 @@ def declare(postgres: Postgres, clickhouse: ClickHouse, extension: str, compress
 
 
 def workloads() -> Iterator[tuple[str, str]]:
-    for table in "numbers", "orders", "logs":
+    for table in "numbers", "orders", "logs", "arrays", "vectors", "maps", "documents", "composites":
         yield f"scan {table}", f"EXPLAIN (ANALYZE, TIMING OFF) TABLE {table};"
+    yield "one field of composites", "EXPLAIN (ANALYZE, TIMING OFF) SELECT (c0).lon FROM composites;"
+    yield "COPY arrays to psql", "COPY (TABLE arrays) TO STDOUT;"
+    yield "CREATE TABLE AS arrays", "CREATE TEMPORARY TABLE copy AS TABLE arrays;"
     yield "SELECT orders to psql", "TABLE orders;"
     yield "COPY orders to psql", "COPY (TABLE orders) TO STDOUT;"
     yield "cursor over orders", "BEGIN; DECLARE c NO SCROLL CURSOR FOR TABLE orders;" + "MOVE 10000 c;" * 101
@@ -90,8 +135,13 @@ def workloads() -> Iterator[tuple[str, str]]:
 
 
 def milliseconds(postgres: Postgres, database: str, sql: str) -> float:
-    """On a new backend that has already connected to ClickHouse."""
-    output = postgres.psql(f"\\o /dev/null\nTABLE tiny;\n\\timing on\n{sql}", database)
+    """On a new backend that has already connected to ClickHouse. NaN if the peer fails."""
+    try:
+        output = postgres.psql(f"\\o /dev/null\nTABLE tiny;\n\\timing on\n{sql}", database)
+    except RuntimeError:
+        if database.startswith("chc_fdw"):
+            raise
+        return math.nan
     return sum(map(float, re.findall(r"^Time: ([\d.]+) ms", output, re.MULTILINE)))
 
 
@@ -108,7 +158,7 @@ def print_times(postgres: Postgres, databases: list[list[str]], only: str, round
             turns = [[milliseconds(postgres, database, sql) for database in group] for _ in range(rounds)]
             best = [min(times) for times in zip(*turns)]
             cells += [f"{time:.0f}" for time in best] + [f"{time / best[0]:.1f}x" for time in best[1:]]
-        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+        print(f"| {name} |", re.sub("nanx?", "fails", " | ".join(cells)), "|", flush=True)
 
 
 def print_memory(postgres: Postgres, clickhouse: ClickHouse) -> None:

@@ -3,6 +3,9 @@
     <users_config>config.xml</users_config>
     <timezone>UTC</timezone>
     <query_log><database>system</database><table>query_log</table></query_log>
+    <remote_servers>
+        <here><shard><replica><host>127.0.0.1</host><port from_env="OWN_TCP_PORT"/></replica></shard></here>
+    </remote_servers>
 
     <profiles>
         <default/>
@@ -18,7 +21,10 @@
             <apply_patch_parts>0</apply_patch_parts>
             <dialect>kusto</dialect>
             <output_format_native_encode_types_in_binary_format>1</output_format_native_encode_types_in_binary_format>
+            <output_format_native_write_json_as_string>1</output_format_native_write_json_as_string>
+            <output_format_native_use_flattened_dynamic_and_json_serialization>1</output_format_native_use_flattened_dynamic_and_json_serialization>
         </hostile>
+        <old_analyzer><enable_analyzer>0</enable_analyzer><final>1</final></old_analyzer>
         <limited_readonly><readonly>1</readonly><limit>3</limit></limited_readonly>
         <!-- Settings that add packets or change blocks, but no answer. -->
         <chatty>
@@ -38,6 +44,7 @@
         <reader><password>secret</password><profile>readonly</profile></reader>
         <hostile><password>secret</password><profile>hostile</profile></hostile>
         <limited><password>secret</password><profile>limited_readonly</profile></limited>
+        <old><password>secret</password><profile>old_analyzer</profile></old>
         <chatty><password>secret</password><profile>chatty</profile></chatty>
     </users>
 </clickhouse>

@@ -14,11 +14,18 @@
 
 #define UNSEEN (-1)
 
+/* Copied from its Shape, to be at hand. */
+typedef struct Field
+{
+    int attribute;
+    chc_bytes key;
+} Field;
+
 typedef struct Progress
 {
     /* Groups */
     size_t nfields;
-    const chc_node **fields; /* the children that are read */
+    Field *fields; /* the children that are read */
 
     /* COMPOSITE */
     CompositeType *type;
@@ -279,7 +286,7 @@ build_json_group(Assembly *assembly, const chc_node *group, Batch top)
     if (assembly->shapes[group->index].kind == SHAPE_JSON_TUPLE)
         return build_jsonb(&assembly->space, JB_FARRAY, items, top.count);
     for (size_t i = 0; i < top.count; i++)
-        items[i].key = assembly->shapes[assembly->progress[group->index].fields[i]->index].key;
+        items[i].key = assembly->progress[group->index].fields[i].key;
     return build_jsonb(&assembly->space, JB_FOBJECT, items, json_sort_members(items, top.count));
 }
 
@@ -313,7 +320,7 @@ on_group(void *ud, const chc_node *group)
     }
     for (size_t i = 0; i < top.count; i++)
     {
-        int attribute = assembly->shapes[progress->fields[i]->index].attribute;
+        int attribute = progress->fields[i].attribute;
 
         progress->values[attribute] = top.values[i];
         progress->isnull[attribute] = top.states[i] != ROW_VALUE;
@@ -373,7 +380,7 @@ prepare(Assembly *assembly, const chc_node *node)
 
     progress->length = UNSEEN;
     if (node->kind == CHC_NODE_GROUP)
-        progress->fields = palloc(node->nchildren * sizeof(const chc_node *));
+        progress->fields = palloc(node->nchildren * sizeof(Field));
     if (shape->kind == SHAPE_COMPOSITE)
     {
         progress->type = composite_type(shape->desc);
@@ -385,7 +392,8 @@ prepare(Assembly *assembly, const chc_node *node)
         if (!chc_assembler_reads(assembly->machine, child))
             continue;
         if (node->kind == CHC_NODE_GROUP)
-            progress->fields[progress->nfields++] = child;
+            progress->fields[progress->nfields++] =
+                (Field){assembly->shapes[child->index].attribute, assembly->shapes[child->index].key};
         prepare(assembly, child);
     }
     if (node->kind == CHC_NODE_GROUP && progress->nfields < node->nchildren && shape->kind != SHAPE_COMPOSITE &&

@@ -114,10 +114,10 @@ put_time(char *at, const chc_type *type, int64 ticks)
         return put_clock(at, ticks < 0 ? '-' : '\0', ticks < 0 ? -(uint64) ticks : (uint64) ticks, per_second,
                          type->scale);
     at = put_date(at, ticks / per_day - borrows);
-    if (at == NULL)
-        return NULL;
-    at = put_clock(at, 'T', ticks % per_day + (borrows ? per_day : 0), per_second, type->scale);
-    *at++ = 'Z';
+    if (at != NULL)
+        at = put_clock(at, 'T', ticks % per_day + (borrows ? per_day : 0), per_second, type->scale);
+    if (at != NULL)
+        *at++ = 'Z';
     return at;
 }
 

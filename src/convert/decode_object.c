@@ -108,7 +108,8 @@ nest(JsonItem *items, size_t count, chc_arena *scratch)
 
         JsonItem *members = chc_arena_alloc(scratch, end - i, sizeof(JsonItem), &err);
 
-        must_fit(members != NULL ? CHC_OK : CHC_ERR_OOM, &err);
+        if (members == NULL)
+            elog(ERROR, "%s", err.message);
         for (size_t j = i; j < end; j++)
         {
             members[j - i] = items[j];

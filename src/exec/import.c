@@ -37,16 +37,17 @@ static int
 resolve_name(const char *typed, List *names, const char *what)
 {
     int index = find_name(typed, names);
-    List *similar = NIL;
+    const char *similar[2] = {"", ""};
+    size_t count = 0;
     ListCell *cell;
 
     if (index != NAME_AMBIGUOUS)
         return index;
     foreach(cell, names)
-        if (pg_strcasecmp(typed, lfirst(cell)) == 0)
-            similar = lappend(similar, lfirst(cell));
+        if (count < lengthof(similar) && pg_strcasecmp(typed, lfirst(cell)) == 0)
+            similar[count++] = lfirst(cell);
     ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS), errmsg("ClickHouse %s name \"%s\" is ambiguous", what, typed),
-            errdetail("It could mean \"%s\" or \"%s\".", (char *) list_nth(similar, 0), (char *) list_nth(similar, 1)),
+            errdetail("It could mean \"%s\" or \"%s\".", similar[0], similar[1]),
             errhint("Write the name in double quotes, with its exact letter case."));
 }
 
@@ -237,7 +238,7 @@ import_schema(ImportForeignSchemaStmt *stmt, Oid serverid)
     }
 
     Account account = {serverid, GetUserId()};
-    Import import = {.target = {stmt->local_schema, LookupCreationNamespace(stmt->local_schema)},
+    Import import = {.target = {stmt->local_schema, LookupCreationNamespace(stmt->local_schema), NIL},
                      .server = stmt->server_name,
                      .database = resolve_database(stmt, account)};
     List *tables = fetch_tables(account, import.database, can_filter ? listed : NIL);

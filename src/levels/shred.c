@@ -58,6 +58,39 @@ put_rows(shredder *out, size_t row, size_t end, unsigned repetition, unsigned ag
 static void shred_lists(shredder *out, const step *at, size_t row, size_t end, unsigned repetition, unsigned again);
 static void shred_nullables(shredder *out, const step *at, size_t row, size_t end, unsigned repetition, unsigned again);
 
+/*
+ * The commonest case, lists of a leaf that is never NULL. Their lengths are too random for branches. So each list
+ * writes a run for its first entry and one for the rest, and only then is it decided which of them count.
+ */
+static void
+shred_flat_lists(shredder *out, const step *at, size_t row, size_t end, unsigned again)
+{
+    const chc_column list = *at->column;
+    const uint16_t depth = at->node->repetition, definition = at->node->definition;
+    chc_run *last = &out->levels.runs[out->levels.nruns - 1];
+    uint32_t last_definition = last->repetition == again ? last->definition : UINT32_MAX;
+    uint32_t last_count = last->count;
+    size_t start = chc_column_start(&list, row);
+
+    for (; row < end; row++)
+    {
+        uint32_t length = (uint32_t) (chc_column_start(&list, row + 1) - start);
+        uint32_t slot = (uint32_t) (start - out->first);
+        uint16_t first_definition = (uint16_t) (definition - (length == 0));
+        uint32_t merges = first_definition == last_definition;
+        uint32_t has_more = length > 1;
+
+        last[1] = (chc_run){(uint16_t) again, first_definition, 0, slot};
+        last += 1 - merges;
+        last->count = last_count = (last_count & -merges) + 1;
+        last[1] = (chc_run){depth, definition, length - 1, slot + 1};
+        last += has_more;
+        last_definition = first_definition | -has_more;
+        start += length;
+    }
+    out->levels.nruns = (size_t) (last + 1 - out->levels.runs);
+}
+
 static inline void
 shred_rows(shredder *out, const step *at, size_t row, size_t end, unsigned repetition, unsigned again)
 {
@@ -85,6 +118,11 @@ shred_lists(shredder *out, const step *at, size_t row, size_t end, unsigned repe
         else
             shred_rows(out, at + 1, start, stop, repetition, node->repetition);
         start = stop;
+        if (at[1].node->definition == at[1].node->reached)
+        {
+            shred_flat_lists(out, at, row + 1, end, again);
+            return;
+        }
     }
 }
 

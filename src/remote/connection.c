@@ -149,5 +149,6 @@ connection_raise(const Connection *conn, const chc_error *err)
     if (err->code == CHC_ERR_SERVER)
         raise_exception(&conn->client.exception, conn->server_name);
     ereport(ERROR, errcode(sqlstate_of(err)),
-            errmsg("could not communicate with server \"%s\": %s", conn->server_name, describe(err)));
+            errmsg("could not %s server \"%s\": %s", err->code == CHC_ERR_IO ? "communicate with" : "read the reply of",
+                   conn->server_name, describe(err)));
 }

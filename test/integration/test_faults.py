@@ -132,6 +132,7 @@ def test_a_silent_server(db):
 def test_a_cut_stalled_or_damaged_stream_gives_the_right_answer_or_an_error(db, compression):
     rng = random.Random(1)
     db.view("t", "n int, s text", "SELECT number AS n, hex(n) AS s FROM numbers(900) SETTINGS max_block_size = 100")
+    db.run("ALTER FOREIGN TABLE t OPTIONS (final 'false')")  # so that the stream is all the scan's
     query = "SELECT count(*), sum(n), sum(hashtext(s)) FROM t"
     right = db.run(query)
     db.run("ALTER SERVER ch OPTIONS (ADD compression %s)", compression)

@@ -95,6 +95,16 @@ bytes_are(chc_bytes bytes, const char *text)
     return bytes.data != NULL && bytes.len == strlen(text) && memcmp(bytes.data, text, bytes.len) == 0;
 }
 
+size_t
+from_hex(const char *hex, uint8_t *bytes)
+{
+    size_t len = 0;
+
+    for (; hex[0] != '\n'; hex += 2)
+        bytes[len++] = (uint8_t) strtol((char[]){hex[0], hex[1], '\0'}, NULL, 16);
+    return len;
+}
+
 chc_output
 new_output(void)
 {

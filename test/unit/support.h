@@ -27,6 +27,7 @@ void put_u64(chc_output *out, uint64_t value);
 
 chc_bytes bytes_of(const char *text);
 bool bytes_are(chc_bytes bytes, const char *text);
+size_t from_hex(const char *hex, uint8_t *bytes);
 chc_output new_output(void);
 
 /* Serves the bytes in pieces of random size, then ends. Keeps what is written to it. */

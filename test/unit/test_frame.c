@@ -27,16 +27,6 @@ unframe(const uint8_t *frames, size_t frames_len, const void *expected, size_t l
     return status;
 }
 
-static size_t
-from_hex(const char *hex, uint8_t *bytes)
-{
-    size_t len = 0;
-
-    for (; hex[0] != '\n'; hex += 2)
-        bytes[len++] = (uint8_t) strtol((char[]){hex[0], hex[1], '\0'}, NULL, 16);
-    return len;
-}
-
 TEST(frames_from_the_server)
 {
     static uint8_t pattern[65535];
