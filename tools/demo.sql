@@ -11,5 +11,7 @@ CREATE TABLE cities (city text, country text);
 INSERT INTO cities VALUES ('Berlin', 'Germany'), ('Lisbon', 'Portugal'), ('Montréal', 'Canada'), ('Osaka', 'Japan');
 SELECT country, count(*) AS trips, sum(fare) AS fares, round(avg(rating), 2) AS rating
 FROM trips JOIN cities USING (city) GROUP BY country ORDER BY country;
--- Only the columns that a query uses are fetched.
-EXPLAIN (VERBOSE, COSTS OFF) SELECT city, fare FROM trips;
+-- A Nested column is an array of a composite type.
+SELECT stop.place, sum(stop.minutes) AS minutes FROM trips, unnest(stops) stop GROUP BY 1 ORDER BY 1;
+-- Only the columns and fields that a query uses are fetched.
+EXPLAIN (VERBOSE, COSTS OFF) SELECT city, stops[1].place FROM trips;

@@ -8,7 +8,8 @@ CREATE TABLE demo.trips (
     bike Enum8('classic' = 1, 'electric' = 2),
     minutes UInt16,
     fare Decimal(6, 2),
-    rating Nullable(UInt8)
+    rating Nullable(UInt8),
+    stops Nested(place String, minutes UInt8)
 ) ENGINE = MergeTree ORDER BY id;
 
 INSERT INTO demo.trips
@@ -18,5 +19,7 @@ SELECT number + 1,
        if(cityHash64(number, 2) % 3 = 0, 'electric', 'classic') AS bike,
        3 + cityHash64(number, 3) % 40 AS minutes,
        toDecimal32(100 + minutes * if(bike = 'electric', 25, 12), 2) / 100,
-       nullIf(cityHash64(number, 4) % 6, 0)
+       nullIf(cityHash64(number, 4) % 6, 0),
+       arraySlice(['bakery', 'park', 'station'], 1 + cityHash64(number, 5) % 3, cityHash64(number, 6) % 3) AS places,
+       arrayMap(place -> 1 + cityHash64(number, place) % 3, places)
 FROM numbers(1000000);

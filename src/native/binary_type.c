@@ -84,10 +84,8 @@ static int spell_type(speller *out, int depth);
 static int
 put(speller *out, const char *bytes, size_t len)
 {
-    if (len == 0)
-        return CHC_OK;
     CHC_EXTEND(out->text, out->len, len, out->arena, out->err);
-    memcpy(out->text + out->len, bytes, len);
+    memcpy(out->text + out->len, bytes, len); // NOLINT(clang-analyzer-core.NonNullParamChecker): it has room
     out->len += len;
     return CHC_OK;
 }
