@@ -12,6 +12,7 @@ GROUP BY t.oid, typname, typbasetype, typtypmod, relkind ORDER BY typname COLLAT
 CALL ch($$CREATE TABLE t (
     at Tuple(lat Float64, `Near by` Array(Tuple(String, Decimal(9, 2)))) COMMENT 'where it''s',
     ev Nested(name String, state AggregateFunction(count), n Int8) COMMENT 'what happened',
+    `ev.short` Array(String) ALIAS arraySlice(ev.name, 1, 1),
     cube Array(Array(Array(UInt64))),
     times Array(Array(DateTime)),
     shelves Array(Array(Tuple(a Int8))),

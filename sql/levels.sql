@@ -72,4 +72,5 @@ SELECT build('(Town,0,1,en)');
 SELECT build(VARIADIC '{}');
 SELECT build(VARIADIC NULL);
 SELECT chc_fdw_assemble(NULL::int[], 'Array(Array(Int8))', ARRAY[('', 0, 2, '1'), ('', 1, 1, NULL)]::chc_fdw_level[]);
+SELECT chc_fdw_assemble(NULL::cstring[], 'Array(Nothing)', ARRAY[('', 0, 1, 'text')]::chc_fdw_level[]);
 SELECT chc_fdw_assemble(NULL::point, 'Point', ARRAY[('1', 0, 0, '1')]::chc_fdw_level[]);

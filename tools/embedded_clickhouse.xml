@@ -24,6 +24,8 @@
             <output_format_native_write_json_as_string>1</output_format_native_write_json_as_string>
             <output_format_native_use_flattened_dynamic_and_json_serialization>1</output_format_native_use_flattened_dynamic_and_json_serialization>
         </hostile>
+        <!-- Reads the cluster "here" over the network. -->
+        <far><readonly>1</readonly><prefer_localhost_replica>0</prefer_localhost_replica></far>
         <old_analyzer><enable_analyzer>0</enable_analyzer><final>1</final></old_analyzer>
         <limited_readonly><readonly>1</readonly><limit>3</limit></limited_readonly>
         <!-- Settings that add packets or change blocks, but no answer. -->
@@ -44,6 +46,7 @@
         <reader><password>secret</password><profile>readonly</profile></reader>
         <hostile><password>secret</password><profile>hostile</profile></hostile>
         <limited><password>secret</password><profile>limited_readonly</profile></limited>
+        <far><password>secret</password><profile>far</profile></far>
         <old><password>secret</password><profile>old_analyzer</profile></old>
         <chatty><password>secret</password><profile>chatty</profile></chatty>
     </users>

@@ -105,7 +105,7 @@ blame_slots(Assembly *assembly, const chc_node *leaf, size_t first, size_t count
             continue;
         assembly->misfit =
             batch_misfit(&values->batch, slot, values->source.column, values->source.first, shape->type, shape->typmod);
-        assembly->misfit->path = node_path(leaf);
+        (void) misfit_under(assembly->misfit, node_path(leaf));
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "catalog/pg_type_d.h"
 #include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "convert/allocator.h"
@@ -169,10 +170,12 @@ add_paths(const ObjectDecoder *decoder, size_t first, Batch *batch, size_t i, Js
 
         if (state == ROW_NULL && !path->is_typed)
             continue;
-        if (unlikely(is_misfit(state)))
-            batch_blame(batch, i, batch_misfit(&path->batch, i, path->column, first, JSONBOID, -1));
         if (unlikely(path->is_misspelled))
             batch_reject(batch, i, MISFIT_ENCODING);
+        else if (unlikely(is_misfit(state)))
+            batch_blame(
+                batch, i,
+                misfit_under(batch_misfit(&path->batch, i, path->column, first, JSONBOID, -1), path->name.data));
         items[count] = json_item(path->batch.values[i], state);
         items[count++].key = path->name;
     }
@@ -191,7 +194,9 @@ add_shared(const Shared *shared, size_t first, Batch *batch, size_t i, JsonItem 
         if (is_misfit(shared->names.states[j]))
             batch_blame(batch, i, batch_misfit(&shared->names, j, &pair->children[0], shared->first, JSONBOID, -1));
         else if (is_misfit(shared->values.states[j]))
-            batch_blame(batch, i, batch_misfit(&shared->values, j, &pair->children[1], shared->first, JSONBOID, -1));
+            batch_blame(batch, i,
+                        misfit_under(batch_misfit(&shared->values, j, &pair->children[1], shared->first, JSONBOID, -1),
+                                     TextDatumGetCString(shared->names.values[j])));
         else if (shared->values.states[j] == ROW_VALUE)
         {
             const char *name = DatumGetPointer(shared->names.values[j]);

@@ -63,6 +63,13 @@ batch_misfit(const Batch *batch, size_t i, const chc_column *column, size_t firs
     return misfit;
 }
 
+Misfit *
+misfit_under(Misfit *misfit, const char *path)
+{
+    misfit->path = psprintf("%s%s%s", path, *path != '\0' && *misfit->path != '\0' ? "." : "", misfit->path);
+    return misfit;
+}
+
 #define WIDEN(wire_type)                                                                                               \
     for (size_t i = 0; i < count; i++)                                                                                 \
     {                                                                                                                  \

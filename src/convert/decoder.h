@@ -100,6 +100,7 @@ void *decoder_around(size_t size, DecodeFn decode, Decoder *inner);
 Batch batch_new(size_t count);
 Batch batch_decode(Decoder *decoder, const chc_column *column, size_t first, size_t count);
 Misfit *batch_misfit(const Batch *batch, size_t i, const chc_column *column, size_t first, Oid type, int32 typmod);
+Misfit *misfit_under(Misfit *misfit, const char *path);
 void batch_load_integers(Batch *batch, const chc_column *column, size_t first);
 void decode_widened(Decoder *self, const chc_column *column, size_t first, Batch *batch);
 

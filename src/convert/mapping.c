@@ -203,7 +203,7 @@ make_base_type_decoder(const chc_type *remote, Oid type, int32 typmod)
     const Mapping *mapping = find_mapping(plain, type);
 
     if (plain->kind == CHC_NOTHING)
-        return nothing_decoder(type, typmod);
+        return get_typtype(type) != TYPTYPE_PSEUDO ? nothing_decoder(type, typmod) : NULL;
     if (mapping != NULL)
     {
         Decoder *decoder = add_boxes(remote, make_plain_decoder(plain, mapping, type, typmod));

@@ -211,7 +211,8 @@ reader_raise(const ColumnReader *reader, const chc_column *column, size_t first,
         sqlstate = ERRCODE_DATETIME_VALUE_OUT_OF_RANGE;
 
     char *value = reader->is_secret || misfit->column == NULL ? NULL : show_value(misfit->column, misfit->row, type);
-    char *place = misfit->path != NULL && *misfit->path != '\0' ? psprintf(" in field \"%s\"", misfit->path) : "";
+    bool has_path = !reader->is_secret && misfit->path != NULL && *misfit->path != '\0'; /* JSON's paths are data */
+    char *place = has_path ? psprintf(" in field \"%s\"", misfit->path) : "";
 
     ereport(ERROR, errcode(sqlstate),
             errmsg("%s for column \"%s\" of foreign table \"%s\"", misfits[misfit->state].summary, name,

@@ -107,7 +107,8 @@ array_element_type(Oid type)
     Oid base = getBaseType(type);
     Oid element = get_element_type(base);
 
-    return get_array_type(element) == base ? element : InvalidOid; /* not int2vector or oidvector */
+    /* This leaves out int2vector, oidvector, cstring[] and record[]. */
+    return get_array_type(element) == base && get_typtype(element) != TYPTYPE_PSEUDO ? element : InvalidOid;
 }
 
 static bool

@@ -20,17 +20,25 @@ find_column(const char *name, List *columns, List *names)
     return index >= 0 ? list_nth(columns, index) : NULL;
 }
 
-/* Returns whether a stale definition could give a wrong answer. */
+/* In `a`.`b`, ClickHouse may take a for the table or its database. */
+static bool
+can_split(const TableSelect *select, const char *column)
+{
+    bool may_combine = select->has_final && select->engine >= ENGINE_COMBINING;
+
+    return !select->whole_only && !may_combine && strcmp(column, select->name.table) != 0 &&
+           (select->name.database == NULL || strcmp(column, select->name.database) != 0);
+}
+
 static bool
 append_columns(StringInfo sql, TableSelect *select, List *columns)
 {
     List *names = NIL;
-    bool needs_fresh = false;
+    bool depends = false;
     ListCell *cell;
 
     foreach(cell, columns)
         names = lappend(names, ((RemoteColumn *) lfirst(cell))->name.text);
-    select->ncolumns = 0;
     foreach(cell, select->attnums)
     {
         int i = foreach_current_index(cell);
@@ -40,11 +48,9 @@ append_columns(StringInfo sql, TableSelect *select, List *columns)
         ColumnUse use = select->uses != NIL ? list_nth(select->uses, i) : NIL;
         chc_type *layout = NULL;
 
-        /* In `a`.`b`, ClickHouse may take a for the table. */
         if (column != NULL)
-            layout = choose_subcolumns(column, attribute, use,
-                                       select->whole_only || strcmp(column->name.text, select->name.table) == 0,
-                                       &needs_fresh);
+            layout = choose_subcolumns(column, can_split(select, column->name.text) ? attribute : NULL, use,
+                                       select->engine == ENGINE_MEMORY);
         appendStringInfoString(sql, i > 0 ? ", " : "");
         if (layout != NULL)
             append_subcolumns(sql, column, layout);
@@ -52,12 +58,13 @@ append_columns(StringInfo sql, TableSelect *select, List *columns)
             append_identifier(sql, column != NULL ? column->name.text : name);
         select->layouts[i] = layout;
         select->ncolumns += layout != NULL ? chc_count_parts(layout) : 1;
+        depends |= layout != NULL || (column != NULL && strcmp(name, column->name.text) != 0);
     }
-    return needs_fresh;
+    return depends;
 }
 
-static bool
-has_composites(const TableSelect *select)
+bool
+select_has_fields(const TableSelect *select)
 {
     ListCell *cell;
 
@@ -67,24 +74,24 @@ has_composites(const TableSelect *select)
     return false;
 }
 
-/* Flat columns are asked for as they are declared, until the server has refused one. */
-void
-deparse_table_select(TableSelect *select, Definition *definition)
+bool
+deparse_table_select(TableSelect *select, List *columns)
 {
-    bool uses_columns = definition_has_columns(definition) || has_composites(select);
     StringInfoData sql;
 
     initStringInfo(&sql);
+    appendStringInfoString(&sql, select->attnums != NIL ? "SELECT " : "SELECT 1");
     select->layouts = palloc(list_length(select->attnums) * sizeof(chc_type *));
-    do
-    {
-        resetStringInfo(&sql);
-        appendStringInfoString(&sql, select->attnums != NIL ? "SELECT " : "SELECT 1");
-    } while (append_columns(&sql, select, uses_columns ? definition_columns(definition) : NIL) &&
-             definition_refresh_columns(definition));
+    select->ncolumns = select->attnums == NIL;
+
+    bool depends = append_columns(&sql, select, columns);
+
     appendStringInfoString(&sql, " FROM ");
     append_table_name(&sql, select->name);
-    appendStringInfoString(&sql, select->has_final ? " FINAL" : "");
+    if (select->has_final)
+        appendStringInfoString(&sql, " FINAL");
+    if (select->has_final && select->engine >= ENGINE_SUMMING) /* reads every column, and sends none */
+        appendStringInfoString(&sql, " WHERE NOT ignore(COLUMNS(''))");
     select->sql = sql.data;
-    select->ncolumns = Max(select->ncolumns, 1);
+    return depends;
 }

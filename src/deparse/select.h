@@ -7,7 +7,7 @@
 #include "utils/relcache.h"
 
 #include "deparse/subcolumns.h"
-#include "remote/definition.h"
+#include "remote/engine.h"
 
 typedef struct TableSelect
 {
@@ -17,7 +17,8 @@ typedef struct TableSelect
     List *attnums;
     List *uses;      /* for each of them: see ColumnUse. If the list is NIL, all are used whole */
     bool whole_only; /* the server has refused subcolumns */
-    bool has_final;  /* the keyword */
+    Engine engine;
+    bool has_final;
 
     /* The outcome */
     char *sql;
@@ -25,6 +26,10 @@ typedef struct TableSelect
     chc_type **layouts; /* for each attribute, how its parts fit together, or NULL if it is one column */
 } TableSelect;
 
-void deparse_table_select(TableSelect *select, Definition *definition);
+/* columns is the table's RemoteColumns, or NIL to use the declared names. Returns whether the SQL depends on them. */
+bool deparse_table_select(TableSelect *select, List *columns);
+
+/* Whether any of the attributes has fields to choose from. */
+bool select_has_fields(const TableSelect *select);
 
 #endif

@@ -10,7 +10,11 @@
 #include "convert/names.h"
 #include "convert/shape.h"
 #include "deparse/subcolumns.h"
+#include "native/parts.h"
 #include "remote/quote.h"
+
+/* To plan each subcolumn, ClickHouse takes time in proportion to the width of its column. */
+#define MAX_PARTS 32
 
 bool
 type_has_fields(Oid type)
@@ -158,15 +162,10 @@ choose(const Binding *binding, const chc_node *node, ColumnUse use, bool in_null
     }
 }
 
-/*
- * Drops each Nullable that is fetched in parts. Returns whether all parts are scalars, whose types in the result would
- * show if a Tuple above them had become Nullable.
- */
-static bool
-finish_layout(chc_type *type)
+/* Their scalars bring their own. */
+static void
+drop_split_nullables(chc_type *type)
 {
-    bool are_scalars = type->fetch != CHC_FETCH_WHOLE || chc_type_is_scalar(type);
-
     if (type->fetch == CHC_FETCH_PARTS && type->kind == CHC_NULLABLE)
     {
         chc_bytes field = type->field;
@@ -175,18 +174,22 @@ finish_layout(chc_type *type)
         type->field = field;
     }
     for (size_t i = 0; type->fetch == CHC_FETCH_PARTS && i < type->nchildren; i++)
-        are_scalars &= finish_layout(&type->children[i]);
-    return are_scalars;
+        drop_split_nullables(&type->children[i]);
+}
+
+static void
+limit_parts(chc_type *column)
+{
+    if (chc_count_parts(column) > MAX_PARTS)
+        mark_all_whole(column);
 }
 
 chc_type *
-choose_subcolumns(const RemoteColumn *column, Form_pg_attribute attribute, ColumnUse use, bool whole_only,
-                  bool *needs_fresh)
+choose_subcolumns(const RemoteColumn *column, Form_pg_attribute attribute, ColumnUse use, bool keeps_first)
 {
-    bool is_flattened = column->members != NIL;
-    bool can_choose = !whole_only && !column->is_shadowed && type_has_fields(attribute->atttypid);
+    bool can_choose = attribute != NULL && !column->is_shadowed && type_has_fields(attribute->atttypid);
 
-    if (!can_choose && !is_flattened)
+    if (!can_choose && column->members == NIL)
         return NULL;
 
     chc_type *layout = column_type(column);
@@ -194,14 +197,20 @@ choose_subcolumns(const RemoteColumn *column, Form_pg_attribute attribute, Colum
 
     if (binding != NULL && binding->mismatch == NULL)
         (void) choose(binding, binding->schema.root, use, false);
-    else
-        *needs_fresh = true; /* there may be more fields by now */
-    if (is_flattened && layout->kind == CHC_ARRAY)
+    if (column->members != NIL && layout->kind == CHC_ARRAY)
+    {
+        chc_type *members = layout->children->children;
+
         layout->fetch = layout->children->fetch = CHC_FETCH_PARTS;
-    if (layout->fetch == CHC_FETCH_WHOLE)
-        return NULL;
-    *needs_fresh |= !finish_layout(layout);
-    return layout;
+        if (keeps_first && members[0].fetch == CHC_FETCH_NOTHING)
+            members[0].fetch = CHC_FETCH_WHOLE;
+        for (size_t i = 0; i < layout->children->nchildren; i++)
+            limit_parts(&members[i]);
+    }
+    else
+        limit_parts(layout);
+    drop_split_nullables(layout);
+    return layout->fetch == CHC_FETCH_PARTS ? layout : NULL;
 }
 
 static char *

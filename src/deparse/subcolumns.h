@@ -22,10 +22,9 @@ bool type_has_fields(Oid type);
 
 /*
  * The column's type, marked as native/parts.h describes, or NULL to fetch it as one column. A flattened Nested always
- * has parts. Sets *needs_fresh if the choice is only right for an up-to-date definition.
+ * has parts, and with keeps_first its first member is one. attribute is NULL to leave nothing out.
  */
-chc_type *choose_subcolumns(const RemoteColumn *column, Form_pg_attribute attribute, ColumnUse use, bool whole_only,
-                            bool *needs_fresh);
+chc_type *choose_subcolumns(const RemoteColumn *column, Form_pg_attribute attribute, ColumnUse use, bool keeps_first);
 
 /* Their names, separated by commas. */
 void append_subcolumns(StringInfo sql, const RemoteColumn *column, const chc_type *layout);

@@ -18,12 +18,17 @@
 #define BATCH_WIRE_BYTES ((size_t) 128 * 1024)
 #define BATCH_MEMORY ((size_t) 256 * 1024)
 
+/* Values can be far larger than on the wire, as when arrays repeat a dictionary's strings. So batches start small. */
+#define FIRST_BATCH_ROWS 8
+#define MAX_BATCH_MEMORY ((size_t) 4 * 1024 * 1024)
+
 static void
 check_parts(int status, const char *column, const char *table, const chc_error *err)
 {
     if (status != CHC_OK)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("cannot read column \"%s\" of foreign table \"%s\": %s", column, table, err->message));
+                errmsg("cannot read column \"%s\" of foreign table \"%s\": %s", column, table, err->message),
+                errhint("Declare each field as an array column of its own, named \"%s.field\".", column));
 }
 
 static size_t
@@ -68,6 +73,7 @@ rows_open(const RowSource *source)
     /* Unlike the default kind, this context serves large requests too from the block that it keeps across resets. */
     rows->batch_context =
         GenerationContextCreate(context, "chc_fdw batch", BATCH_MEMORY, BATCH_MEMORY, ALLOCSET_DEFAULT_MAXSIZE);
+    rows->limit = FIRST_BATCH_ROWS;
     rows->query = query_start(&query->request);
     rows->sql = query->select.sql;
     rows->layouts = query->select.layouts;
@@ -118,7 +124,7 @@ rows_next_batch(Rows *rows)
 
     size_t fitting = 1 + BATCH_WIRE_BYTES * rows->block->nrows / rows->block->nbytes;
 
-    rows->count = Min(Min(rows->capacity, fitting), rows->block->nrows - rows->first);
+    rows->count = Min(Min(rows->limit, fitting), rows->block->nrows - rows->first);
     rows->has_misfits = false;
     MemoryContextReset(rows->batch_context);
 
@@ -130,6 +136,8 @@ rows_next_batch(Rows *rows)
         rows->has_misfits |= rows->readers[i].batch.has_misfits;
     }
     MemoryContextSwitchTo(caller);
+    fitting = 1 + MAX_BATCH_MEMORY * rows->count / MemoryContextMemAllocated(rows->batch_context, false);
+    rows->limit = Min(rows->capacity, fitting);
     return true;
 }
 

@@ -24,6 +24,7 @@ typedef struct Rows
     chc_arena *arena;    /* for columns that are put together from parts */
     size_t first;        /* the row of the block that starts the batch */
     size_t capacity;     /* of a batch */
+    size_t limit;        /* of the next one */
     RemoteQuery *query;
     const char *sql;
     MemoryContext context;

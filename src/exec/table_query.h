@@ -5,12 +5,14 @@
 #define CHC_EXEC_TABLE_QUERY_H
 
 #include "deparse/select.h"
+#include "remote/definition.h"
 
 typedef struct TableQuery
 {
     Request request; /* first, for the callback */
     TableSelect select;
-    bool wants_final;
+    bool is_final;      /* rows are to be read as they will be once merged */
+    bool needs_columns; /* to write the SQL. Flat columns are asked for as declared, until the server refuses one */
     Definition *definition;
 } TableQuery;
 

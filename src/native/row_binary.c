@@ -10,9 +10,6 @@
 #define BASE_ALLOWANCE 65536
 #define ALLOWANCE_PER_BYTE 1024
 
-/* A type that is not among the last few gets another child, which costs less than a search through thousands. */
-#define RECENT_TYPES 32
-
 typedef struct unpacker
 {
     chc_input in;
@@ -21,11 +18,17 @@ typedef struct unpacker
     size_t allowance;
 } unpacker;
 
-/* The type of each child of a Dynamic that is built here. */
+/*
+ * The type of each child of a Dynamic that is built here. An encoding does not say how long it is, so it cannot be
+ * hashed before it is parsed. Instead the types form a tree from the first child's, which branches on one bit after
+ * another.
+ */
 typedef struct encoded_type
 {
     chc_type type;
     chc_bytes encoding;
+    size_t index;
+    struct encoded_type *branches[2];
 } encoded_type;
 
 static int append_value(unpacker *from, chc_column *column, int depth);
@@ -108,24 +111,29 @@ static int
 find_child(unpacker *from, chc_column *dynamic, size_t *index)
 {
     const char *start = (const char *) from->in.pos;
+    size_t available = chc_input_available(&from->in);
+    encoded_type *root = dynamic->nchildren > 0 ? (encoded_type *) dynamic->children->type : NULL;
+    encoded_type **link = &root;
     encoded_type *fresh;
 
-    for (size_t age = 1; age <= RECENT_TYPES && age <= dynamic->nchildren; age++)
+    for (size_t bit = 0; *link != NULL && bit / 8 < available; bit++)
     {
-        chc_bytes known = ((const encoded_type *) dynamic->children[dynamic->nchildren - age].type)->encoding;
+        chc_bytes known = (*link)->encoding;
 
         /* No encoding is the start of another. */
-        if (*known.data == *start && known.len <= chc_input_available(&from->in) &&
-            memcmp(known.data, start, known.len) == 0)
+        if (*known.data == *start && known.len <= available && memcmp(known.data, start, known.len) == 0)
         {
-            *index = dynamic->nchildren - age;
+            *index = (*link)->index;
             return chc_take(&from->in, known.len, 1, NULL, from->err);
         }
+        link = &(*link)->branches[from->in.pos[bit / 8] >> bit % 8 & 1];
     }
     CHC_NEW(fresh, from->arena, 1, from->err);
+    *fresh = (encoded_type){.index = dynamic->nchildren};
     CHC_TRY(chc_take_binary_type(&from->in, from->arena, &fresh->type, from->err));
     fresh->encoding = (chc_bytes){start, (size_t) ((const char *) from->in.pos - start)};
     CHC_EXTEND(dynamic->children, dynamic->nchildren, 1, from->arena, from->err);
+    *link = fresh;
     *index = dynamic->nchildren++;
     return chc_empty_column(&fresh->type, from->arena, &dynamic->children[*index], from->err);
 }

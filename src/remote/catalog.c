@@ -41,11 +41,19 @@ text_at(const chc_block *block, size_t column, size_t row)
     return name_at(block, column, row).text;
 }
 
-/* The first column of each row, as C strings. */
-static List *
-fetch_texts(Request *request)
+static chc_bytes
+copy_at(const chc_block *block, size_t column, size_t row)
 {
-    RemoteQuery *query = query_start(request);
+    chc_bytes bytes = string_at(block, column, row);
+
+    return (chc_bytes){memcpy(palloc(bytes.len), bytes.data, bytes.len), bytes.len};
+}
+
+/* For a query of one column. */
+static List *
+fetch_texts(Account account, const char *sql)
+{
+    RemoteQuery *query = query_start(&(Request){.account = account, .sql = sql, .ncolumns = 1});
     const chc_block *block;
     List *texts = NIL;
 
@@ -80,7 +88,23 @@ fetch_databases_like(Account account, const char *name)
     initStringInfo(&sql);
     appendStringInfoString(&sql, "SELECT name FROM system.databases WHERE ");
     append_name_filter(&sql, "name", list_make1((char *) name));
-    return fetch_texts(&(Request){.account = account, .sql = sql.data, .ncolumns = 1});
+    return fetch_texts(account, sql.data);
+}
+
+List *
+fetch_engines_matching(Account account, TableName pattern, const char *except)
+{
+    StringInfoData sql;
+
+    initStringInfo(&sql);
+    appendStringInfoString(&sql, "SELECT DISTINCT engine FROM system.tables WHERE database = ");
+    append_literal(&sql, pattern.database);
+    appendStringInfoString(&sql, " AND match(name, ");
+    append_literal(&sql, pattern.table);
+    appendStringInfoString(&sql, ") AND NOT (engine = 'Merge' AND name = ");
+    append_literal(&sql, except);
+    appendStringInfoChar(&sql, ')');
+    return fetch_texts(account, sql.data);
 }
 
 /* Tables named .inner* hold the rows of materialized views, which are imported under their own names. */
@@ -103,25 +127,28 @@ tables_sql(const char *database, List *wanted)
     StringInfoData sql;
 
     initStringInfo(&sql);
-    appendStringInfoString(&sql, "SELECT c, y, m, t FROM "
-                                 "(SELECT '' AS c, '' AS y, comment AS m, name AS t, 0 AS p FROM system.tables");
+    appendStringInfoString(&sql,
+                           "SELECT c, y, m, k, t FROM "
+                           "(SELECT '' AS c, '' AS y, comment AS m, '' AS k, name AS t, 0 AS p FROM system.tables");
     append_table_filter(&sql, "name", database, wanted);
-    appendStringInfoString(&sql, " UNION ALL SELECT name, type, comment, table, position FROM system.columns");
+    appendStringInfoString(&sql,
+                           " UNION ALL SELECT name, type, comment, default_kind, table, position FROM system.columns");
     append_table_filter(&sql, "table", database, wanted);
     appendStringInfoString(&sql, " AND " SELECTABLE ") ORDER BY t, p");
     return sql.data;
 }
 
-/* From a row that starts with its name, type and comment. */
+/* From a row that starts with its name, type, comment and kind of default. */
 static RemoteColumn *
 column_at(const chc_block *block, size_t row)
 {
     RemoteColumn *column = palloc(sizeof(*column));
-    chc_bytes type = string_at(block, 1, row);
 
-    *column = (RemoteColumn){.name = name_at(block, 0, row),
-                             .type_name = {memcpy(palloc(type.len), type.data, type.len), type.len},
-                             .comment = text_at(block, 2, row)};
+    *column =
+        (RemoteColumn){.name = name_at(block, 0, row),
+                       .type_name = copy_at(block, 1, row),
+                       .comment = text_at(block, 2, row),
+                       .is_alias = chc_compare_bytes(string_at(block, 3, row), (chc_bytes) CHC_BYTES("ALIAS")) == 0};
     return column;
 }
 
@@ -129,7 +156,7 @@ List *
 fetch_tables(Account account, const char *database, List *wanted)
 {
     RemoteQuery *query =
-        query_start(&(Request){.account = account, .sql = tables_sql(database, wanted), .ncolumns = 4});
+        query_start(&(Request){.account = account, .sql = tables_sql(database, wanted), .ncolumns = 5});
     const chc_block *block;
     RemoteTable *table = NULL;
     List *tables = NIL;
@@ -139,7 +166,7 @@ fetch_tables(Account account, const char *database, List *wanted)
     {
         for (size_t row = 0; row < block->nrows; row++)
         {
-            RemoteName table_name = name_at(block, 3, row);
+            RemoteName table_name = name_at(block, 4, row);
             RemoteColumn *column = column_at(block, row);
 
             if (table == NULL || strcmp(table->name.text, table_name.text) != 0)
@@ -182,8 +209,8 @@ sql_about(TableName name, const char *what, const char *system_table, const char
 List *
 fetch_columns(Account account, TableName name)
 {
-    char *sql = psprintf("%s AND " SELECTABLE, sql_about(name, "name, type, ''", "columns", "table"));
-    RemoteQuery *query = query_start(&(Request){.account = account, .sql = sql, .ncolumns = 3});
+    char *sql = psprintf("%s AND " SELECTABLE, sql_about(name, "name, type, '', default_kind", "columns", "table"));
+    RemoteQuery *query = query_start(&(Request){.account = account, .sql = sql, .ncolumns = 4});
     const chc_block *block;
     List *columns = NIL;
 
@@ -192,15 +219,6 @@ fetch_columns(Account account, TableName name)
             columns = lappend(columns, column_at(block, row));
     query_end(query);
     return group_flattened_columns(columns);
-}
-
-char *
-fetch_engine(Account account, TableName name)
-{
-    char *sql = sql_about(name, "if(engine = 'Distributed', engine_full, engine)", "tables", "name");
-    List *texts = fetch_texts(&(Request){.account = account, .sql = sql, .ncolumns = 1});
-
-    return texts != NIL ? linitial(texts) : NULL;
 }
 
 void
@@ -218,35 +236,42 @@ typedef struct ShowRequest
 {
     Request request;
     const char *slow_sql;
-    bool *is_denied;
+    bool *cannot_show;
 } ShowRequest;
 
-/* SHOW CREATE needs a privilege on every column, and fails for a table that is gone. */
+/* SHOW CREATE needs a privilege on every column, and fails for a system table or one that is not there. */
 static bool
 ask_the_slow_way(Request *request, const chc_exception *exception)
 {
     ShowRequest *show = (ShowRequest *) request;
 
-    if (request->sql == show->slow_sql || refused_optional_setting(exception) != 0)
+    if (*show->cannot_show || refused_optional_setting(exception) != 0)
         return false;
-    *show->is_denied = exception_sqlstate(exception) == ERRCODE_INSUFFICIENT_PRIVILEGE;
+    *show->cannot_show = true;
     request->sql = show->slow_sql;
     return true;
 }
 
-char *
-fetch_create_statement(Account account, TableName name, bool *is_denied)
+chc_bytes
+fetch_create_statement(Account account, TableName name, bool *cannot_show)
 {
-    ShowRequest show = {.slow_sql = sql_about(name, "create_table_query", "tables", "name"), .is_denied = is_denied};
+    ShowRequest show = {.slow_sql = sql_about(name, "create_table_query", "tables", "name"),
+                        .cannot_show = cannot_show};
     StringInfoData sql;
+    chc_bytes statement = {0};
+    const chc_block *block;
 
     initStringInfo(&sql);
     appendStringInfoString(&sql, "SHOW CREATE TABLE ");
     append_table_name(&sql, name);
+    *cannot_show |= name.database != NULL && (*name.database == '\0' || strcmp(name.database, "system") == 0);
     show.request = (Request){
-        .account = account, .sql = *is_denied ? show.slow_sql : sql.data, .ncolumns = 1, .amend = ask_the_slow_way};
+        .account = account, .sql = *cannot_show ? show.slow_sql : sql.data, .ncolumns = 1, .amend = ask_the_slow_way};
 
-    List *texts = fetch_texts(&show.request);
+    RemoteQuery *query = query_start(&show.request);
 
-    return texts != NIL ? linitial(texts) : "";
+    while ((block = query_next(query)) != NULL)
+        statement = copy_at(block, 0, 0);
+    query_end(query);
+    return statement;
 }

@@ -34,14 +34,14 @@ List *fetch_tables(Account account, const char *database, List *wanted);
 /* One table's RemoteColumns, without comments. NIL if it does not exist. */
 List *fetch_columns(Account account, TableName name);
 
-/* The engine, with its arguments if it is Distributed. NULL if the table does not exist. */
-char *fetch_engine(Account account, TableName name);
+/* The engines of the tables that match a regular expression, as C strings, without the Merge table `except`. */
+List *fetch_engines_matching(Account account, TableName pattern, const char *except);
 
 /*
- * The statement that made the table, or an empty string. This takes a tenth of the time of the others. *is_denied
- * remembers for the next call that the user may not ask the quick way.
+ * The statement that made the table, in UTF-8. Its data is NULL if the user sees no such table. *cannot_show remembers
+ * for the next call that only the slower of two ways works.
  */
-char *fetch_create_statement(Account account, TableName name, bool *is_denied);
+chc_bytes fetch_create_statement(Account account, TableName name, bool *cannot_show);
 
 void append_table_name(StringInfo sql, TableName name);
 

@@ -101,7 +101,8 @@ joined_comments(List *members)
 
 /*
  * For the columns with one prefix. A view of a join has such names too, but then they are seldom all Arrays. A member
- * that cannot be read stays on its own, so as not to spoil the rest. The Nested takes the place of its first member.
+ * that cannot be read, or an ALIAS, which can have any length, stays on its own so as not to spoil the rest. The Nested
+ * takes the place of its first member.
  */
 static void
 group_family(ListCell **family, size_t count)
@@ -118,7 +119,7 @@ group_family(ListCell **family, size_t count)
     {
         RemoteColumn *member = lfirst(family[i]);
 
-        if (!member->name.is_exact || !chc_type_is_readable(column_type(member)))
+        if (member->is_alias || !member->name.is_exact || !chc_type_is_readable(column_type(member)))
             continue;
         lfirst(family[i]) = NULL;
         if (nested == NULL)

@@ -19,6 +19,7 @@ typedef struct RemoteColumn
     RemoteName name;
     chc_bytes type_name;
     char *comment;
+    bool is_alias;
     List *members;    /* instead of a type, for a flattened Nested: the RemoteColumns that it is stored as */
     bool is_shadowed; /* other columns have names such as its subcolumns have */
 } RemoteColumn;

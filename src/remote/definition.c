@@ -8,21 +8,12 @@
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
+#include "utils/timestamp.h"
 
-#include "convert/allocator.h"
-#include "native/lexer.h"
 #include "remote/definition.h"
-#include "remote/pool.h"
-#include "remote/settings.h"
 
-typedef enum Engine
-{
-    ENGINE_UNKNOWN,
-    ENGINE_PLAIN,
-    ENGINE_MERGING,    /* replaces, collapses or sums rows some time after they are inserted */
-    ENGINE_VIEW,       /* says for itself whether to use FINAL */
-    ENGINE_FORWARDING, /* reads tables whose engines we do not know */
-} Engine;
+#define MAX_AGE_MS 1000
+#define MAX_LINKS 8 /* from a table to those that it forwards to */
 
 typedef struct Key
 {
@@ -35,15 +26,14 @@ struct Definition
     Account account;
     TableName name;
 
+    bool is_old, is_verified; /* for this use */
+    TimestampTz verified_at;
+    uint64 fingerprint;          /* of the CREATE statements of all links */
+    bool cannot_show[MAX_LINKS]; /* see fetch_create_statement */
     Engine engine;
-    TableName shard;    /* the table of this server that a Distributed table reads, if any */
-    uint64 fingerprint; /* of how they were created, taken before the engine was fetched; or 0 */
-    bool cannot_show;
-    bool engine_is_fresh;
 
     MemoryContext columns_context; /* NULL until they are fetched */
     List *columns;
-    bool columns_are_fresh;
 };
 
 static MemoryContext cache_context;
@@ -110,110 +100,85 @@ definition_of(Account account, Oid relid, TableName name)
         *definition = (Definition){.key = key};
     if (!same_name(definition->name, name)) /* the foreign table is new here, or has been renamed */
         *definition = (Definition){.key = key, .account = account, .name = cached_name(name)};
-    definition->engine_is_fresh = definition->columns_are_fresh = false;
+    definition->is_verified = false;
+    definition->is_old = TimestampDifferenceExceeds(definition->verified_at, GetCurrentTimestamp(), MAX_AGE_MS);
     return definition;
 }
 
-/* The names of the MergeTree family may start with Replicated or Shared. */
+/* For a Merge table, whose own name may match too. */
 static Engine
-classify(const char *engine)
+neediest_engine(Account account, TableName pattern, const char *own_name)
 {
-    static const char *const merging[] = {"Replacing",   "Collapsing", "Summing",
-                                          "Aggregating", "Coalescing", "Graphite"};
-    static const char *const forwarding[] = {"Distributed", "MaterializedView", "Merge", "Buffer", "Alias", "Proxy"};
-    char *name = pnstrdup(engine, strcspn(engine, "( "));
+    Engine engine = ENGINE_PLAIN;
+    ListCell *cell;
 
-    for (size_t i = 0; i < lengthof(merging); i++)
-        if (strstr(name, psprintf("%sMergeTree", merging[i])) != NULL)
-            return ENGINE_MERGING;
-    for (size_t i = 0; i < lengthof(forwarding); i++)
-        if (strcmp(name, forwarding[i]) == 0)
-            return ENGINE_FORWARDING;
-    return strcmp(name, "View") == 0 ? ENGINE_VIEW : ENGINE_PLAIN;
+    foreach(cell, fetch_engines_matching(account, pattern, own_name))
+        engine = Max(engine, engine_named(lfirst(cell)));
+    return engine;
 }
 
-/* From Distributed('cluster', 'database', 'table' ...). */
-static bool
-parse_shard(const char *engine, TableName *shard)
+/* Returns the fingerprint. */
+static uint64
+follow_links(Definition *definition, Engine *engine)
 {
-    chc_error ignored;
-    chc_lexer lexer = {engine, engine, engine + strlen(engine), context_arena(), &ignored};
-    chc_bytes arguments[3];
+    Target target = {.name = definition->name};
+    const char *last_name = NULL;
+    uint64 fingerprint = 1;
 
-    if (!chc_word_is(chc_lex_word(&lexer), "Distributed"))
+    *engine = ENGINE_PLAIN; /* if there is no such table, its query will say so */
+    for (int link = 0; link < MAX_LINKS && target.name.table != NULL; link++)
+    {
+        if (target.is_pattern)
+        {
+            *engine = neediest_engine(definition->account, target.name, last_name);
+            return hash_combine64(fingerprint, *engine);
+        }
+
+        chc_bytes statement = fetch_create_statement(definition->account, target.name, &definition->cannot_show[link]);
+
+        if (statement.data == NULL)
+            break;
+        fingerprint = hash_bytes_extended((const unsigned char *) statement.data, (int) statement.len, fingerprint);
+        last_name = target.name.table;
+        *engine = parse_engine(statement, &target);
+    }
+    return fingerprint;
+}
+
+bool
+definition_verify(Definition *definition)
+{
+    if (definition->is_verified)
         return false;
-    for (size_t i = 0; i < lengthof(arguments); i++)
-        if (!chc_lex_accept(&lexer, i == 0 ? '(' : ',') || chc_lex_string(&lexer, &arguments[i]) != CHC_OK)
-            return false;
-    shard->database = pnstrdup(arguments[1].data, arguments[1].len);
-    shard->table = pnstrdup(arguments[2].data, arguments[2].len);
+
+    Engine engine;
+    uint64 fingerprint = follow_links(definition, &engine);
+
+    definition->is_verified = true;
+    definition->verified_at = GetCurrentTimestamp();
+    if (fingerprint == definition->fingerprint)
+        return false;
+    definition->fingerprint = fingerprint;
+    definition->engine = engine;
+    if (definition_has_columns(definition))
+        MemoryContextDelete(definition->columns_context);
+    definition->columns_context = NULL;
     return true;
 }
 
-/* A table that does not exist stays unknown, and its query will say why. */
-static void
-refresh_engine(Definition *definition)
+Engine
+definition_engine(Definition *definition)
 {
-    const char *engine = fetch_engine(definition->account, definition->name);
-    const char *shard_engine = NULL;
-    TableName shard;
-
-    if (engine != NULL && parse_shard(engine, &shard))
-        shard_engine = fetch_engine(definition->account, shard);
-    if (shard_engine == NULL)
-        definition->shard.table = NULL;
-    else if (!same_name(definition->shard, shard))
-        definition->shard = cached_name(shard);
-    definition->engine = engine != NULL ? classify(shard_engine != NULL ? shard_engine : engine) : ENGINE_UNKNOWN;
-    definition->engine_is_fresh = true;
-}
-
-static uint64
-fingerprint_of(Definition *definition, TableName name, uint64 seed)
-{
-    const char *statement = fetch_create_statement(definition->account, name, &definition->cannot_show);
-
-    return hash_bytes_extended((const unsigned char *) statement, (int) strlen(statement), seed);
-}
-
-static void
-verify_engine(Definition *definition)
-{
-    uint64 fingerprint = fingerprint_of(definition, definition->name, 0);
-
-    if (definition->shard.table != NULL)
-        fingerprint = fingerprint_of(definition, definition->shard, fingerprint);
-    if (fingerprint != definition->fingerprint)
-        refresh_engine(definition);
-    definition->fingerprint = fingerprint;
-    definition->engine_is_fresh = true;
-}
-
-/*
- * A table without FINAL may since have been exchanged for one that needs it. The setting covers that at no cost. But it
- * would reach into a view, and a read-only user cannot send it, so then the engine is checked for each scan.
- */
-FinalMethod
-definition_final_method(Definition *definition)
-{
-    bool has_setting = !(pool_refused_settings(definition->account) & OPTIONAL_FINAL);
-
-    if (definition->engine == ENGINE_UNKNOWN)
-        refresh_engine(definition);
-    if (!definition->engine_is_fresh &&
-        (definition->engine == ENGINE_VIEW || (definition->engine == ENGINE_PLAIN && !has_setting)))
-        verify_engine(definition);
-    if (definition->engine == ENGINE_MERGING || (definition->engine == ENGINE_FORWARDING && !has_setting))
-        return FINAL_KEYWORD;
-    return has_setting && definition->engine != ENGINE_VIEW ? FINAL_SETTING : FINAL_NOT_NEEDED;
+    if (definition->is_old)
+        (void) definition_verify(definition);
+    return definition->engine;
 }
 
 void
 definition_refuses_final(Definition *definition)
 {
+    (void) definition_verify(definition);
     definition->engine = ENGINE_PLAIN;
-    definition->fingerprint = 0;
-    definition->engine_is_fresh = true;
 }
 
 bool
@@ -222,19 +187,14 @@ definition_has_columns(const Definition *definition)
     return definition->columns_context != NULL;
 }
 
+/* The fingerprint is taken first, so that it shows any change since the columns were fetched. */
 List *
 definition_columns(Definition *definition)
 {
-    if (!definition_has_columns(definition))
-        (void) definition_refresh_columns(definition);
-    return definition->columns;
-}
-
-bool
-definition_refresh_columns(Definition *definition)
-{
-    if (definition->columns_are_fresh)
-        return false;
+    if (definition->is_old || !definition_has_columns(definition))
+        (void) definition_verify(definition);
+    if (definition_has_columns(definition))
+        return definition->columns;
 
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw columns", ALLOCSET_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
@@ -242,9 +202,6 @@ definition_refresh_columns(Definition *definition)
     definition->columns = fetch_columns(definition->account, definition->name);
     MemoryContextSwitchTo(caller);
     MemoryContextSetParent(context, cache_context);
-    if (definition_has_columns(definition))
-        MemoryContextDelete(definition->columns_context);
     definition->columns_context = context;
-    definition->columns_are_fresh = true;
-    return true;
+    return definition->columns;
 }

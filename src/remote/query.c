@@ -22,6 +22,8 @@ struct RemoteQuery
     const char *sql;
     bool is_statement; /* run for its effect. Its text is the user's own, and could hold a password */
     chc_packet packet; /* the last one received */
+    size_t ncolumns;   /* of the header */
+    bool is_ahead;     /* query_next has yet to look at the packet */
 };
 
 static void
@@ -75,7 +77,10 @@ send_and_receive(RemoteQuery *query, const Request *request, chc_error *err)
     choose_settings(&message, conn->client.compression, request->final, conn->pool->refused_settings);
     conn->busy = true;
     CHC_TRY(chc_client_send_query(&conn->client, &message, err));
-    return receive(query, err);
+    CHC_TRY(receive(query, err));
+    query->ncolumns = query->packet.kind == CHC_PACKET_HEADER ? query->packet.block.ncolumns : 0;
+    query->is_ahead = request->is_refused_late && conn->busy;
+    return query->is_ahead ? receive(query, err) : CHC_OK;
 }
 
 /* A read-only user does without the optional settings. Asking first would cost everyone a trip. */
@@ -88,7 +93,6 @@ can_retry(const Connection *conn, Request *request)
     return (request->amend != NULL && request->amend(request, &conn->client.exception)) || refused != 0;
 }
 
-/* Leaves the first header, or the end, in query->packet. */
 static RemoteQuery *
 begin(Request *request, bool is_statement)
 {
@@ -117,7 +121,7 @@ query_start(Request *request)
     RemoteQuery *query = begin(request, false);
     chc_error err;
 
-    if (query->packet.kind != CHC_PACKET_HEADER || query->packet.block.ncolumns != request->ncolumns)
+    if (query->ncolumns != request->ncolumns)
     {
         chc_set_error(&err, CHC_ERR_PROTOCOL, "the result does not have the %zu columns asked for", request->ncolumns);
         raise_failure(query, &err);
@@ -142,8 +146,9 @@ query_next(RemoteQuery *query)
     /* A cursor that fails under a savepoint keeps its memory until it is closed. The server must not wait so long. */
     PG_TRY();
     {
-        if (receive(query, &err) != CHC_OK)
+        if (!query->is_ahead && receive(query, &err) != CHC_OK)
             raise_failure(query, &err);
+        query->is_ahead = false;
     }
     PG_CATCH();
     {

@@ -17,7 +17,8 @@ typedef struct Request
     Account account;
     const char *sql; /* in the database's encoding */
     size_t ncolumns;
-    const char *final; /* the value of that setting, or NULL */
+    const char *final;    /* the value of that setting, or NULL */
+    bool is_refused_late; /* a refusal may come from another server, so the start lasts until the first rows */
 
     /*
      * NULL, or called when the server refuses the query at its start. It may change the request, and returns whether it

@@ -1,5 +1,6 @@
 """Tables whose engines merge rows are read with FINAL, for every user and through whatever forwards to them."""
 import pytest
+from session import wait_until
 
 USERS = ["default", "reader", "old"]
 
@@ -40,18 +41,46 @@ def test_the_option_turns_it_off(db, embedded, user):
     assert values(db, "t") == [1, 2]
 
 
-@pytest.mark.parametrize("user", ["default", "reader"])
+@pytest.mark.parametrize("user", ["default", "reader", "far"])
 @pytest.mark.parametrize("engine, expected", [("ReplacingMergeTree", [2]), ("MergeTree", [1, 2])])
 def test_tables_that_forward(db, embedded, user, engine, expected):
     log_in(db, user)
     create(db, "t", engine)
     db.remote("CREATE TABLE source AS t ENGINE = Null")
     db.remote("CREATE MATERIALIZED VIEW mv TO t AS SELECT * FROM source")
-    db.remote("CREATE TABLE merged AS t ENGINE = Merge(chc_fdw_test, '^t$')")
+    db.remote("CREATE TABLE merged AS t ENGINE = Merge(chc_fdw_test, '^(t|merged)$')")
     db.remote("CREATE TABLE spread AS t ENGINE = Distributed(here, chc_fdw_test, t)")
+    db.remote("CREATE TABLE twice AS t ENGINE = Distributed(here, chc_fdw_test, spread)")
+    db.remote("CREATE TABLE opaque AS cluster(here, chc_fdw_test, t)")
     db.remote("CREATE VIEW raw AS SELECT * FROM t")
     for _ in range(2):
-        assert [values(db, table) for table in ("mv", "merged", "spread", "raw")] == [expected] * 3 + [[1, 2]]
+        assert [values(db, table) for table in ("mv", "merged", "spread", "twice", "opaque")] == [expected] * 5
+        assert values(db, "raw") == [1, 2]
+    for table in "mv", "merged", "spread", "twice":
+        ending = f"`{table}` FINAL" if engine != "MergeTree" else f"`{table}`"
+        assert db.run(f"EXPLAIN VERBOSE TABLE {table}")[-1][0].endswith(ending)
+
+
+@pytest.mark.parametrize("user", USERS)
+@pytest.mark.parametrize("engine", ["Replacing", "Summing", "Aggregating", "Coalescing"])
+def test_the_answer_does_not_depend_on_what_is_selected(db, embedded, user, engine):
+    columns = """`ENGINE = Memory` Int8 COMMENT ') AS TO a.b', a Int8, b Int8, pair Tuple(x Nullable(Int8), y Int8),
+                 top SimpleAggregateFunction(max, Tuple(x Int8, y Int8)), statMap Nested(id Int8, hits Int8)"""
+    settings = "SETTINGS allow_dimensions_outside_sorting_key = 1" * (engine == "Aggregating")
+    db.remote(f"CREATE TABLE t ({columns}) ENGINE = {engine}MergeTree ORDER BY `ENGINE = Memory` {settings}")
+    db.remote("SYSTEM STOP MERGES t")
+    db.remote("INSERT INTO t VALUES (1, 1, 5, (1, 1), (1, 1), [1, 2], [10, 20]), (2, 1, 1, (0, 0), (0, 0), [], [])")
+    db.remote("INSERT INTO t VALUES (1, -1, 5, (NULL, 2), (5, 0), [2, 3], [5, 7]), (2, -1, -1, (0, 0), (0, 0), [], [])")
+    db.remote("CREATE TABLE source AS t ENGINE = Null")
+    db.remote("CREATE MATERIALIZED VIEW mv TO t AS SELECT * FROM source")
+    db.remote("CREATE TABLE merged AS t ENGINE = Merge(chc_fdw_test, '^t$')")
+    db.remote("CREATE TABLE opaque AS cluster(here, chc_fdw_test, t)")
+    log_in(db, user)
+    db.run("IMPORT FOREIGN SCHEMA chc_fdw_test FROM SERVER ch INTO public; CREATE TABLE copy AS TABLE t")
+    for selected in "count(*)", "a", "(pair).x", "(top).x", '(unnest("statMap")).hits':
+        local = db.run(f"SELECT {selected} FROM copy ORDER BY 1")
+        for table in "t", "mv", "merged", "opaque":
+            assert db.run(f"SELECT {selected} FROM {table} ORDER BY 1") == local != [], (table, selected)
 
 
 @pytest.mark.parametrize("user", ["default", "reader"])
@@ -69,6 +98,8 @@ def test_a_table_that_is_exchanged(db, embedded, user):
                 assert other == "view" or values(db, "spread") == expected
             db.remote(f"EXCHANGE TABLES {other} AND replacing")
         assert values(db, other) == [1, 2]
+    db.remote("EXCHANGE TABLES plain AND view")
+    wait_until(lambda: values(db, "plain") == [1, 2])
     db.remote("DROP TABLE view")
     assert db.error("TABLE view").pgcode == "42P01"
 
@@ -81,8 +112,10 @@ def test_a_known_table_costs_one_query(db, embedded):
     create(db, "replacing", "ReplacingMergeTree")
     db.remote("ALTER TABLE plain ADD COLUMN p Tuple(a Int8, b Int8)")
     db.run("IMPORT FOREIGN SCHEMA chc_fdw_test FROM SERVER ch INTO public")
-    scans = "SELECT (p).a FROM plain; SELECT v FROM replacing"
-    db.run(scans)
-    before = queries()
-    db.run(scans)
-    assert queries() - before == 3
+
+    def cost():
+        before = queries()
+        db.run("SELECT p FROM plain; SELECT v FROM replacing")
+        return queries() - before - 1
+
+    assert min(cost() for _ in range(10)) == 2

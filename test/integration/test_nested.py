@@ -196,6 +196,31 @@ def test_memory_is_flat(db):
     assert peak_above_idle_kb(1_000_000) < peak_above_idle_kb(50_000) + 2048
 
 
+@pytest.mark.parametrize(
+    "declared, value, rows",
+    [
+        (
+            "text[]",
+            "arrayResize([toLowCardinality(repeat('x', 10000))], 20 + number % 2, repeat('x', 10000))"
+            "::Array(LowCardinality(String))",
+            1500,
+        ),
+        (
+            "jsonb",
+            f"""[{", ".join(f"toFixedString('a', {n})::Dynamic" for n in range(1, 61))}][1 + number % 60]"""
+            "::Dynamic(max_types = 0)",
+            60000,
+        ),
+    ],
+    ids=["repeated strings", "many shared types"],
+)
+def test_memory_follows_the_values_in_hand(db, declared, value, rows):
+    db.view("t", f"c {declared}", f"SELECT {value} AS c FROM numbers({rows})")
+    idle = db.memory_kb("VmHWM")
+    assert db.value("SELECT count(c) FROM t") == rows
+    assert db.memory_kb("VmHWM") - idle < 30 * 1024
+
+
 @pytest.mark.parametrize("encoding", ["LATIN1"])
 def test_another_database_encoding(db):
     db.remote("CREATE TABLE t (a Tuple(`é` Array(String), b Int8), j JSON, no Tuple(`日` Int8)) ENGINE = Memory")

@@ -144,6 +144,21 @@ def test_arrays_of_a_nested_that_differ_in_length(db):
     assert 'column "n" of foreign table "t": the arrays of its fields differ in length' in db.error("TABLE t").pgerror
 
 
+def test_a_member_that_was_added_to_a_memory_table(db):
+    db.remote("CREATE TABLE t (ev Nested(s String)) ENGINE = Memory")
+    db.remote("INSERT INTO t VALUES (['a', 'b'])")
+    db.remote("ALTER TABLE t ADD COLUMN `ev.z` Array(Int8)")
+    db.run("IMPORT FOREIGN SCHEMA chc_fdw_test FROM SERVER ch INTO public")
+    assert db.run("SELECT cardinality(ev), ev[2].z FROM t") == [(2, 0)]
+
+
+def test_many_fields_are_fetched_as_one_column(db):
+    db.remote(f"CREATE TABLE t (p Tuple({', '.join(f'f{i} Int8' for i in range(100))})) ENGINE = Memory")
+    db.run("IMPORT FOREIGN SCHEMA chc_fdw_test FROM SERVER ch INTO public")
+    few, many = (fetched(db, f"SELECT {', '.join(f'(p).f{i}' for i in range(n))} FROM t") for n in (32, 33))
+    assert few.count("p.f") == 32 and many == "p"
+
+
 def test_a_table_that_is_altered_since(db):
     def replace(columns, values):
         db.remote(f"CREATE OR REPLACE TABLE t ({columns}) ENGINE = Memory", enable_nullable_tuple_type="1")
@@ -159,6 +174,9 @@ def test_a_table_that_is_altered_since(db):
 
     replace("P Tuple(list Array(Int8), A Int8)", "(([], 5))")
     assert db.value("SELECT (p).a FROM t") == 5
+
+    replace("p Tuple(list Array(Int8), a Int8), P Int8, `p.a` Int8", "(([], 6), 0, 9)")
+    assert db.value("SELECT (p).a FROM t") == 6
 
     replace("P Tuple(list Array(Int8))", "(([]))")
     assert 'Field "a" of type p is missing' in db.error("SELECT (p).a FROM t").pgerror
