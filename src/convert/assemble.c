@@ -14,9 +14,11 @@
 
 #define UNSEEN (-1)
 
-/* Copied from its Shape, to be at hand. */
+/* The rest is copied from the node and its Shape, to be at hand. */
 typedef struct Field
 {
+    const chc_node *node;
+    size_t leaf;
     int attribute;
     chc_bytes key;
 } Field;
@@ -43,6 +45,7 @@ typedef struct Progress
 struct Assembly
 {
     const Shape *shapes;
+    size_t nleaves;
     chc_assembler *machine;
     Progress *progress; /* for each node */
     MemoryContext context;
@@ -55,6 +58,7 @@ struct Assembly
 
     /* The batch in hand */
     const LeafValues *leaves;
+    bool has_misfits; /* in any of them */
     Space space;
     Batch *batch;
     size_t row;
@@ -248,36 +252,6 @@ on_value(void *ud, const chc_node *leaf, size_t slot)
     push(assembly, batch->values[slot], batch->states[slot]);
 }
 
-static void
-on_values(void *ud, const chc_node *list, size_t first_slot, size_t count)
-{
-    Assembly *assembly = ud;
-    const Shape *shape = &assembly->shapes[list->index];
-    const LeafValues *leaf = &assembly->leaves[list->first_leaf];
-    size_t first = count > 0 ? first_slot : 0;
-
-    if (leaf->bytes != NULL)
-    {
-        const uint8 *bytes = leaf->bytes + first * shape->element.len;
-
-        push_built(assembly, list, build_array_of_bytes(&assembly->space, &shape->element, bytes, count));
-    }
-    else if (shape->kind == SHAPE_DIMENSION)
-    {
-        for (size_t i = 0; i < count; i++)
-            on_value(assembly, list->children, first + i);
-        on_list(assembly, list, count);
-    }
-    else
-    {
-        Batch elements = {.count = count, .values = leaf->batch.values + first, .states = leaf->batch.states + first};
-
-        if (unlikely(leaf->batch.has_misfits))
-            blame_slots(assembly, list->children, first, count);
-        push_built(assembly, list, build_list(assembly, shape, elements));
-    }
-}
-
 static Datum
 build_json_group(Assembly *assembly, const chc_node *group, Batch top)
 {
@@ -297,6 +271,13 @@ build_point(Space *space, Batch top)
 
     *point = (Point){DatumGetFloat8(top.values[0]), DatumGetFloat8(top.values[1])};
     return PointPGetDatum(point);
+}
+
+static inline void
+set_field(const Progress *progress, const Field *field, const Batch *from, size_t i)
+{
+    progress->values[field->attribute] = from->values[i];
+    progress->isnull[field->attribute] = from->states[i] != ROW_VALUE;
 }
 
 static void
@@ -319,13 +300,66 @@ on_group(void *ud, const chc_node *group)
         return;
     }
     for (size_t i = 0; i < top.count; i++)
-    {
-        int attribute = progress->fields[i].attribute;
-
-        progress->values[attribute] = top.values[i];
-        progress->isnull[attribute] = top.states[i] != ROW_VALUE;
-    }
+        set_field(progress, &progress->fields[i], &top, i);
     push_built(assembly, group, build_composite(&assembly->space, progress->type, progress->values, progress->isnull));
+}
+
+/* A composite takes its fields straight from their slots, unless there are misfits to look for. */
+static void
+push_flat_groups(Assembly *assembly, const chc_node *group, size_t first, size_t count)
+{
+    const Progress *progress = &assembly->progress[group->index];
+    const Field *end = progress->fields + progress->nfields;
+    bool is_direct = progress->type != NULL && !assembly->has_misfits;
+
+    for (size_t slot = first; slot < first + count && !is_direct; slot++)
+    {
+        for (const Field *field = progress->fields; field < end; field++)
+            on_value(assembly, field->node, slot);
+        on_group(assembly, group);
+    }
+    for (size_t slot = first; slot < first + count && is_direct; slot++)
+    {
+        for (const Field *field = progress->fields; field < end; field++)
+            set_field(progress, field, &assembly->leaves[field->leaf].batch, slot);
+        push_built(assembly, group,
+                   build_composite(&assembly->space, progress->type, progress->values, progress->isnull));
+    }
+}
+
+static void
+on_values(void *ud, const chc_node *list, size_t first_slot, size_t count)
+{
+    Assembly *assembly = ud;
+    const Shape *shape = &assembly->shapes[list->index];
+    const LeafValues *leaf = &assembly->leaves[list->first_leaf];
+    size_t first = count > 0 ? first_slot : 0;
+
+    if (list->children->kind == CHC_NODE_GROUP)
+    {
+        push_flat_groups(assembly, list->children, first, count);
+        on_list(assembly, list, count);
+    }
+    else if (leaf->bytes != NULL)
+    {
+        const uint8 *bytes = leaf->bytes + first * shape->element.len;
+
+        push_built(assembly, list, build_array_of_bytes(&assembly->space, &shape->element, bytes, count));
+    }
+    else if (shape->kind == SHAPE_DIMENSION)
+    {
+        for (size_t i = 0; i < count; i++)
+            on_value(assembly, list->children, first + i);
+        on_list(assembly, list, count);
+    }
+    else
+    {
+        Batch elements = {.count = count, .values = leaf->batch.values + first, .states = leaf->batch.states + first};
+
+        if (unlikely(leaf->batch.has_misfits))
+            blame_slots(assembly, list->children, first, count);
+        push_built(assembly, list, build_list(assembly, shape, elements));
+    }
 }
 
 static void
@@ -357,6 +391,9 @@ assemble_batch(Assembly *assembly, const chc_levels *levels, const LeafValues *l
     static const chc_sink sink = {on_value, on_values, on_list, on_group, on_null, on_record};
 
     assembly->leaves = leaves;
+    assembly->has_misfits = false;
+    for (size_t i = 0; i < assembly->nleaves; i++)
+        assembly->has_misfits |= leaves[i].batch.has_misfits;
     assembly->space = (Space){0};
     assembly->batch = batch;
     assembly->row = 0;
@@ -392,8 +429,8 @@ prepare(Assembly *assembly, const chc_node *node)
         if (!chc_assembler_reads(assembly->machine, child))
             continue;
         if (node->kind == CHC_NODE_GROUP)
-            progress->fields[progress->nfields++] =
-                (Field){assembly->shapes[child->index].attribute, assembly->shapes[child->index].key};
+            progress->fields[progress->nfields++] = (Field){
+                child, child->first_leaf, assembly->shapes[child->index].attribute, assembly->shapes[child->index].key};
         prepare(assembly, child);
     }
     if (node->kind == CHC_NODE_GROUP && progress->nfields < node->nchildren && shape->kind != SHAPE_COMPOSITE &&
@@ -411,6 +448,7 @@ assembly_new(const Binding *binding, const bool *selected)
 
     must_fit(chc_make_assembler(&binding->schema, selected, context_arena(), &assembly->machine, &err), &err);
     assembly->shapes = binding->shapes;
+    assembly->nleaves = binding->schema.nleaves;
     assembly->progress = palloc_extended(binding->schema.nnodes * sizeof(Progress), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
     assembly->context = CurrentMemoryContext;
     assembly->capacity = assembly->item_capacity = 1;

@@ -74,7 +74,7 @@ nested_decoder(const chc_type *remote, Oid type, int32 typmod)
     decoder->binding = binding;
     decoder->selected = palloc(nleaves * sizeof(bool));
     decoder->levels = palloc(nleaves * sizeof(chc_levels));
-    decoder->leaves = palloc(nleaves * sizeof(LeafValues));
+    decoder->leaves = palloc0(nleaves * sizeof(LeafValues));
     for (size_t i = 0; i < nleaves; i++)
         decoder->selected[i] = binding->shapes[binding->schema.leaves[i]->index].kind != SHAPE_UNUSED;
     decoder->assembly = assembly_new(binding, decoder->selected);

@@ -10,7 +10,7 @@
 typedef enum action
 {
     READ_VALUE,
-    READ_VALUES, /* a list of a leaf, a run at a time */
+    READ_VALUES, /* a flat list, a run of its first leaf at a time */
     ENTER_LIST,
     REPEAT_LIST,
     ENTER_OPTIONAL,
@@ -63,6 +63,15 @@ add_state(chc_assembler *machine, action what, const chc_node *node)
     return added;
 }
 
+static bool
+is_flat(const chc_assembler *machine, const chc_node *element)
+{
+    for (const chc_node *field = element->children; field < element->children + element->nchildren; field++)
+        if (field->kind != CHC_NODE_LEAF && chc_assembler_reads(machine, field))
+            return false;
+    return element->kind == CHC_NODE_LEAF || element->kind == CHC_NODE_GROUP;
+}
+
 static void
 compile(chc_assembler *machine, const chc_node *node)
 {
@@ -70,7 +79,7 @@ compile(chc_assembler *machine, const chc_node *node)
         return;
     if (node->kind == CHC_NODE_LEAF)
         add_state(machine, READ_VALUE, node);
-    else if (node->kind == CHC_NODE_LIST && node->children->kind == CHC_NODE_LEAF)
+    else if (node->kind == CHC_NODE_LIST && is_flat(machine, node->children))
         add_state(machine, READ_VALUES, node);
     else if (node->kind == CHC_NODE_GROUP)
     {

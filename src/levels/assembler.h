@@ -6,11 +6,16 @@
 
 #include "levels/runs.h"
 
-/* Is told of each part of a record once it is complete, so of a list or group after what is in it. */
+/*
+ * Is told of each part of a record once it is complete, so of a list or group after what is in it.
+ *
+ * A flat list is one of a leaf, or of a group whose selected fields are leaves. Their slots go in step, so the sink
+ * gets the whole list as one range of them.
+ */
 typedef struct chc_sink
 {
     void (*value)(void *ud, const chc_node *leaf, size_t slot); /* it may be NULL: see chc_mark_slots */
-    void (*values)(void *ud, const chc_node *list, size_t first_slot, size_t count); /* a whole list of a leaf */
+    void (*values)(void *ud, const chc_node *list, size_t first_slot, size_t count); /* a flat list */
     void (*list)(void *ud, const chc_node *list, size_t count);                      /* any other list */
     void (*group)(void *ud, const chc_node *group); /* its fields are those that have a selected leaf */
     void (*null)(void *ud, const chc_node *optional);

@@ -76,7 +76,13 @@ on_value(void *ud, const chc_node *leaf, size_t slot)
 static void
 on_values(void *ud, const chc_node *list, size_t first_slot, size_t count)
 {
-    ((layout *) ud)->columns[list->children->index]->nrows += count;
+    const layout *out = ud;
+    chc_column *element = out->columns[list->children->index];
+
+    element->nrows += count;
+    for (size_t i = 0; i < element->nchildren; i++)
+        if (chc_assembler_reads(out->assembler, &list->children->children[i]))
+            element->children[i].nrows += count;
     end_value(ud, list);
 }
 

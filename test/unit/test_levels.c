@@ -122,8 +122,16 @@ on_list(void *text, const chc_node *list, size_t count)
 static void
 on_values(void *text, const chc_node *list, size_t first_slot, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        on_value(text, list->children, first_slot + i);
+    const chc_node *element = list->children;
+
+    for (size_t slot = first_slot; slot < first_slot + count; slot++)
+    {
+        for (size_t i = element->first_leaf; i < element->end_leaf; i++)
+            if (sample.selected[i])
+                on_value(text, schema.leaves[i], slot);
+        if (element->kind == CHC_NODE_GROUP)
+            put_token(text, 'G', 0);
+    }
     on_list(text, list, count);
 }
 
