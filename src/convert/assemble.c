@@ -166,9 +166,7 @@ build_map(Assembly *assembly, Batch top)
 
         if (items[i].kind != JENTRY_ISSTRING)
         {
-            Jsonb *jsonb = (Jsonb *) DatumGetPointer(top.values[i]);
-
-            key.data = top.states[i] == ROW_VALUE ? JsonbToCString(NULL, &jsonb->root, (int) VARSIZE(jsonb)) : "null";
+            key.data = top.states[i] == ROW_VALUE ? json_text(top.values[i]) : "null";
             key.len = strlen(key.data);
         }
         items[i / 2] = items[i + 1];
@@ -380,8 +378,8 @@ on_record(void *ud)
     batch->values[row] = assembly->values[0];
     if (unlikely(assembly->misfit != NULL))
         batch_blame(batch, row, assembly->misfit);
-    else if (unlikely(assembly->states[0] == ROW_NULL) && batch->states[row] == ROW_VALUE)
-        batch->states[row] = ROW_NULL;
+    else if (unlikely(assembly->states[0] == ROW_NULL))
+        batch_set_null(batch, row);
     assembly->misfit = NULL;
 }
 

@@ -88,6 +88,14 @@ json_item(Datum jsonb, RowState state)
                       .len = JBE_OFFLENFLD(root->children[0])};
 }
 
+static inline char *
+json_text(Datum value)
+{
+    Jsonb *jsonb = (Jsonb *) DatumGetPointer(value);
+
+    return JsonbToCString(NULL, &jsonb->root, (int) VARSIZE(jsonb));
+}
+
 /* Puts an object's members in jsonb's order, and keeps the first of those with the same key. Returns how many remain.
  */
 size_t json_sort_members(JsonItem *members, size_t count);

@@ -28,8 +28,7 @@ static void
 decode_nothing(Decoder *self, const chc_column *column, size_t first, Batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++)
-        if (batch->states[i] == ROW_VALUE)
-            batch->states[i] = ROW_NULL;
+        batch_set_null(batch, i);
 }
 
 /* Nothing has no values. It is what the Nullable of a bare NULL holds. */

@@ -7,9 +7,9 @@
 
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
-#include "utils/jsonb.h"
 #include "utils/lsyscache.h"
 
+#include "convert/build.h"
 #include "convert/decoder.h"
 #include "convert/varlena.h"
 
@@ -62,10 +62,9 @@ decode_parsed(Decoder *self, const chc_column *column, size_t first, Batch *batc
 Decoder *
 parsing_decoder(Decoder *inner, Oid type, int32 typmod)
 {
-    ParsingDecoder *decoder = decoder_new(sizeof(*decoder), decode_parsed, type, typmod);
+    ParsingDecoder *decoder = decoder_after(sizeof(*decoder), decode_parsed, inner, type, typmod);
     Oid function;
 
-    decoder->base.inner = inner;
     getTypeInputInfo(type, &function, &decoder->input_parameter);
     fmgr_info(function, &decoder->input);
     return &decoder->base;
@@ -76,24 +75,15 @@ decode_json_text(Decoder *self, const chc_column *column, size_t first, Batch *b
 {
     decoder_run(self->inner, column, first, batch);
     for (size_t i = 0; i < batch->count; i++)
-    {
-        if (batch->states[i] != ROW_VALUE)
-            continue;
-
-        Jsonb *jsonb = DatumGetJsonbP(batch->values[i]);
-
-        batch->values[i] = CStringGetTextDatum(JsonbToCString(NULL, &jsonb->root, (int) VARSIZE(jsonb)));
-    }
+        if (batch->states[i] == ROW_VALUE)
+            batch->values[i] = CStringGetTextDatum(json_text(batch->values[i]));
 }
 
 /* inner makes jsonb. type is json or text, which are stored alike. */
 Decoder *
 json_text_decoder(Decoder *inner, Oid type)
 {
-    Decoder *decoder = decoder_new(sizeof(Decoder), decode_json_text, type, -1);
-
-    decoder->inner = inner;
-    return decoder;
+    return decoder_after(sizeof(Decoder), decode_json_text, inner, type, -1);
 }
 
 typedef struct DomainDecoder

@@ -151,10 +151,7 @@ decode_empty_tuple(Decoder *self, const chc_column *column, size_t first, Batch 
 static Decoder *
 wrapped(Decoder *inner)
 {
-    Decoder *decoder = decoder_new(sizeof(Decoder), decode_wrapped, JSONBOID, -1);
-
-    decoder->inner = inner;
-    return decoder;
+    return decoder_after(sizeof(Decoder), decode_wrapped, inner, JSONBOID, -1);
 }
 
 Decoder *

@@ -74,8 +74,8 @@ deal_out(Alternative *alternatives, const chc_column *column, size_t first, Batc
         else if (state != ROW_NULL)
             batch_blame(batch, i,
                         batch_misfit(&from->batch, slot, &column->children[index], from->first, JSONBOID, -1));
-        else if (batch->states[i] == ROW_VALUE)
-            batch->states[i] = ROW_NULL;
+        else
+            batch_set_null(batch, i);
     }
 }
 

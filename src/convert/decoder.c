@@ -14,13 +14,20 @@ decoder_new(size_t size, DecodeFn decode, Oid type, int32 typmod)
     return decoder;
 }
 
+/* One that makes another type from what inner makes. */
 void *
-decoder_around(size_t size, DecodeFn decode, Decoder *inner)
+decoder_after(size_t size, DecodeFn decode, Decoder *inner, Oid type, int32 typmod)
 {
-    Decoder *decoder = decoder_new(size, decode, inner->type, inner->typmod);
+    Decoder *decoder = decoder_new(size, decode, type, typmod);
 
     decoder->inner = inner;
     return decoder;
+}
+
+void *
+decoder_around(size_t size, DecodeFn decode, Decoder *inner)
+{
+    return decoder_after(size, decode, inner, inner->type, inner->typmod);
 }
 
 Batch

@@ -73,6 +73,14 @@ batch_reject(Batch *batch, size_t i, RowState misfit)
     }
 }
 
+/* A row that is already a misfit, or unreached, stays so. */
+static inline void
+batch_set_null(Batch *batch, size_t i)
+{
+    if (batch->states[i] == ROW_VALUE)
+        batch->states[i] = ROW_NULL;
+}
+
 static inline bool
 is_misfit(RowState state)
 {
@@ -96,6 +104,7 @@ decoder_run(Decoder *decoder, const chc_column *column, size_t first, Batch *bat
 
 /* decoder.c */
 void *decoder_new(size_t size, DecodeFn decode, Oid type, int32 typmod);
+void *decoder_after(size_t size, DecodeFn decode, Decoder *inner, Oid type, int32 typmod);
 void *decoder_around(size_t size, DecodeFn decode, Decoder *inner);
 Batch batch_new(size_t count);
 Batch batch_decode(Decoder *decoder, const chc_column *column, size_t first, size_t count);

@@ -224,12 +224,12 @@ bind_node(Binding *binding, const chc_node *node, Oid type, int32 typmod)
 
     shape->type = type;
     shape->typmod = typmod;
-    if (node->kind == CHC_NODE_LEAF)
-        return bind_leaf(binding, node, shape);
 
     Oid base = getBaseTypeAndTypmod(type, &typmod);
 
     shape->has_constraints = base != type && DomainHasConstraints(type);
+    if (node->kind == CHC_NODE_LEAF)
+        return bind_leaf(binding, node, shape);
     if (node->kind == CHC_NODE_OPTIONAL)
     {
         shape->kind = SHAPE_OPTIONAL;

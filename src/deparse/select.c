@@ -33,12 +33,10 @@ can_split(const TableSelect *select, const char *column)
 static bool
 append_columns(StringInfo sql, TableSelect *select, List *columns)
 {
-    List *names = NIL;
+    List *names = column_names(columns);
     bool depends = false;
     ListCell *cell;
 
-    foreach(cell, columns)
-        names = lappend(names, ((RemoteColumn *) lfirst(cell))->name.text);
     foreach(cell, select->attnums)
     {
         int i = foreach_current_index(cell);
@@ -57,7 +55,7 @@ append_columns(StringInfo sql, TableSelect *select, List *columns)
         else
             append_identifier(sql, column != NULL ? column->name.text : name);
         select->layouts[i] = layout;
-        select->ncolumns += layout != NULL ? chc_count_parts(layout) : 1;
+        select->ncolumns += chc_count_parts(layout);
         depends |= layout != NULL || (column != NULL && strcmp(name, column->name.text) != 0);
     }
     return depends;

@@ -5,7 +5,6 @@
 
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 #include "convert/names.h"
 #include "convert/shape.h"
@@ -130,7 +129,7 @@ choose(const Binding *binding, const chc_node *node, ColumnUse use, bool in_null
 {
     const Shape *shape = &binding->shapes[node->index];
 
-    if (OidIsValid(shape->type) && getBaseType(shape->type) != shape->type && DomainHasConstraints(shape->type))
+    if (shape->has_constraints)
     {
         if (in_nullable)
             return false;

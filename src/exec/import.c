@@ -104,12 +104,9 @@ importable_columns(const RemoteTable *table)
 static void
 append_columns(StringInfo sql, const Import *import, const RemoteTable *table, const char *table_name, List *columns)
 {
-    List *names = NIL;
+    List *names = choose_local_names(column_names(columns), is_system_column);
     ListCell *cell, *name;
 
-    foreach(cell, columns)
-        names = lappend(names, ((RemoteColumn *) lfirst(cell))->name.text);
-    names = choose_local_names(names, is_system_column);
     forboth(cell, columns, name, names)
     {
         const RemoteColumn *column = lfirst(cell);

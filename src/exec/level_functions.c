@@ -240,7 +240,10 @@ assemble_from_rows(FunctionCallInfo fcinfo)
 
     if (PG_ARGISNULL(2))
         PG_RETURN_NULL();
-    if (ARR_NDIM(PG_GETARG_ARRAYTYPE_P(2)) == 0)
+
+    ArrayType *entries = PG_GETARG_ARRAYTYPE_P(2);
+
+    if (ARR_NDIM(entries) == 0)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("cannot assemble a value from no levels"));
-    return assemble_one(read_entries(binding, PG_GETARG_ARRAYTYPE_P(2)), &fcinfo->isnull);
+    return assemble_one(read_entries(binding, entries), &fcinfo->isnull);
 }

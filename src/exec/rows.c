@@ -31,12 +31,6 @@ check_parts(int status, const char *column, const char *table, const chc_error *
                 errhint("Declare each field as an array column of its own, named \"%s.field\".", column));
 }
 
-static size_t
-count_parts(const chc_type *layout)
-{
-    return layout != NULL ? chc_count_parts(layout) : 1;
-}
-
 static void
 make_readers(Rows *rows, const RowSource *source)
 {
@@ -44,7 +38,7 @@ make_readers(Rows *rows, const RowSource *source)
     chc_error err;
 
     rows->readers = palloc(rows->ncolumns * sizeof(ColumnReader));
-    for (int i = 0; i < rows->ncolumns; parts += count_parts(rows->layouts[i++]))
+    for (int i = 0; i < rows->ncolumns; parts += chc_count_parts(rows->layouts[i++]))
     {
         AttrNumber attnum = (AttrNumber) list_nth_int(source->attnums, i);
         chc_type *layout = rows->layouts[i];
@@ -103,7 +97,7 @@ next_block(Rows *rows)
     chc_error err;
 
     chc_arena_reset(rows->arena);
-    for (int i = 0; i < rows->ncolumns; parts += count_parts(rows->layouts[i++]))
+    for (int i = 0; i < rows->ncolumns; parts += chc_count_parts(rows->layouts[i++]))
     {
         if (rows->layouts[i] == NULL)
             rows->columns[i] = *parts;
@@ -153,7 +147,7 @@ rows_misfits(const Rows *rows)
     Bitmapset *misfits = NULL;
 
     for (int i = 0; i < rows->ncolumns; i++)
-        if (current_state(rows, i) > ROW_NULL)
+        if (is_misfit(current_state(rows, i)))
             misfits = bms_add_member(misfits, rows->readers[i].index + 1 - FirstLowInvalidHeapAttributeNumber);
     return misfits;
 }
@@ -162,6 +156,6 @@ void
 rows_raise_misfit(const Rows *rows)
 {
     for (int i = 0; i < rows->ncolumns; i++)
-        if (current_state(rows, i) > ROW_NULL)
+        if (is_misfit(current_state(rows, i)))
             reader_raise(&rows->readers[i], &rows->columns[i], rows->first, rows->next - 1);
 }

@@ -6,7 +6,10 @@
 size_t
 chc_count_parts(const chc_type *type)
 {
-    size_t count = type->fetch == CHC_FETCH_WHOLE;
+    if (type == NULL || type->fetch == CHC_FETCH_WHOLE)
+        return 1;
+
+    size_t count = 0;
 
     for (size_t i = 0; type->fetch == CHC_FETCH_PARTS && i < type->nchildren; i++)
         count += chc_count_parts(&type->children[i]);

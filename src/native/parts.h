@@ -11,6 +11,7 @@
 
 #include "native/column.h"
 
+/* type may be NULL, for a column that is fetched whole. */
 size_t chc_count_parts(const chc_type *type);
 
 /* Gives the subcolumns the types that the header has for them, which may differ from those expected. */

@@ -13,6 +13,17 @@
 
 #define MAX_TYPE_SHOWN 200
 
+List *
+column_names(List *columns)
+{
+    List *names = NIL;
+    ListCell *cell;
+
+    foreach(cell, columns)
+        names = lappend(names, ((RemoteColumn *) lfirst(cell))->name.text);
+    return names;
+}
+
 static chc_bytes
 nested_type_name(const RemoteColumn *nested)
 {

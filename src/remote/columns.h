@@ -27,6 +27,9 @@ typedef struct RemoteColumn
 /* ClickHouse stores Nested(a T, b U) as the Arrays n.a and n.b. This puts each such set into one column. */
 List *group_flattened_columns(List *columns);
 
+/* Their names, as C strings. */
+List *column_names(List *columns);
+
 /* A tree of the caller's own, in CurrentMemoryContext. It is of kind CHC_UNKNOWN if the name cannot be parsed. */
 chc_type *column_type(const RemoteColumn *column);
 

@@ -5,8 +5,8 @@
 
 #include "utils/memutils.h"
 
-#include "convert/printable.h"
 #include "convert/allocator.h"
+#include "convert/printable.h"
 #include "remote/connection.h"
 #include "remote/exception.h"
 #include "remote/quote.h"
