@@ -164,7 +164,7 @@ chc_client_send_query(chc_client *client, const chc_query *query, chc_error *err
     client->rows_unconfirmed = !query->drops_rows;
 
     chc_put_varint(out, CHC_CLIENT_QUERY);
-    chc_put_string(out, ""); /* the server picks the query id */
+    chc_put_string(out, query->id);
     put_client_info(out);
     for (size_t i = 0; i < query->nsettings; i++)
     {

@@ -30,6 +30,7 @@ typedef struct chc_setting
 
 typedef struct chc_query
 {
+    const char *id; /* no running query may have the same. If it is empty, the server picks one */
     const char *sql;
     const chc_setting *settings;
     size_t nsettings;
@@ -74,6 +75,7 @@ typedef struct chc_client
     chc_compression compression;
     chc_block header;        /* of the current query; no columns until it has arrived */
     chc_progress progress;   /* of the current query so far */
+    uint64_t rows_received;  /* likewise */
     chc_exception exception; /* after CHC_ERR_SERVER */
 
     /* The rest is private. */
@@ -83,7 +85,6 @@ typedef struct chc_client
     chc_input unframed;
     chc_output out;
     chc_output block_out;
-    uint64_t rows_received;
     bool rows_unconfirmed;
     chc_arena header_arena;
     chc_arena block_arena;

@@ -7,10 +7,12 @@
 #include "remote/exception.h"
 
 #define MAX_MESSAGE 4096
+#define MESSAGE_PREFIX "DB::Exception: "
 
 enum
 {
     READONLY = 164,
+    FUNCTION_THROW_IF_VALUE_IS_NON_ZERO = 395,
     SETTING_CONSTRAINT_VIOLATION = 452,
 };
 
@@ -94,19 +96,53 @@ look_up(const chc_exception *exception)
     return (KnownCode){exception->code, ERRCODE_FDW_ERROR, NULL};
 }
 
-int
-exception_sqlstate(const chc_exception *exception)
+/* Moves the text past the prefix, if it starts with it. */
+static bool
+skip_prefix(char **text, const char *prefix)
 {
-    return look_up(exception).sqlstate;
+    bool matches = strncmp(*text, prefix, strlen(prefix)) == 0;
+
+    if (matches)
+        *text += strlen(prefix);
+    return matches;
 }
 
 static char *
 message_of(const chc_exception *exception)
 {
-    static const char prefix[] = "DB::Exception: ";
     char *message = printable(exception->message, MAX_MESSAGE);
 
-    return pchomp(strncmp(message, prefix, strlen(prefix)) == 0 ? message + strlen(prefix) : message);
+    (void) skip_prefix(&message, MESSAGE_PREFIX);
+    return pchomp(message);
+}
+
+/*
+ * Remote SQL raises an error of PostgreSQL's with throwIf(..., 'pg:SQLSTATE:text'). Returns that text, or NULL for any
+ * other exception. What ClickHouse appends after a colon is dropped, since it can quote data.
+ */
+static char *
+parse_thrown(const chc_exception *exception, int *sqlstate)
+{
+    if (exception->code != FUNCTION_THROW_IF_VALUE_IS_NON_ZERO)
+        return NULL;
+
+    char *at = message_of(exception);
+
+    /* Each server that passes on a shard's exception says where it came from. */
+    while (skip_prefix(&at, "Received from ") && strstr(at, MESSAGE_PREFIX) != NULL)
+        at = strstr(at, MESSAGE_PREFIX) + strlen(MESSAGE_PREFIX);
+    if (!skip_prefix(&at, "pg:") || strspn(at, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") != 5 || at[5] != ':')
+        return NULL;
+    *sqlstate = MAKE_SQLSTATE(at[0], at[1], at[2], at[3], at[4]);
+    return pnstrdup(at + 6, strcspn(at + 6, ":"));
+}
+
+int
+exception_sqlstate(const chc_exception *exception)
+{
+    int sqlstate;
+
+    return parse_thrown(exception, &sqlstate) != NULL ? sqlstate : look_up(exception).sqlstate;
 }
 
 bool
@@ -121,7 +157,10 @@ void
 raise_exception(const chc_exception *exception, const char *server_name)
 {
     KnownCode known = look_up(exception);
+    const char *thrown = parse_thrown(exception, &known.sqlstate);
 
+    if (thrown != NULL)
+        ereport(ERROR, errcode(known.sqlstate), errmsg("%s", thrown));
     ereport(ERROR, errcode(known.sqlstate), errmsg("ClickHouse: %s", message_of(exception)),
             errdetail("Server \"%s\" reported ClickHouse error code %d.", server_name, exception->code),
             known.hint != NULL ? errhint("%s", known.hint) : 0);

@@ -67,6 +67,16 @@ parse_name(const char *value, void *field)
 }
 
 static const char *
+parse_query(const char *value, void *field)
+{
+    char *sql = trimmed(value);
+
+    for (size_t len = strlen(sql); len > 0 && (sql[len - 1] == ';' || scanner_isspace(sql[len - 1])); len--)
+        sql[len - 1] = '\0';
+    return *sql == '\0' ? "Give a SELECT in ClickHouse's SQL." : parse_verbatim(sql, field);
+}
+
+static const char *
 parse_host(const char *value, void *field)
 {
     char *host = trimmed(value);
@@ -164,8 +174,10 @@ static const OptionSpec specs[] = {
     {"password_required", UserMappingRelationId, parse_boolean, FIELD(password_required), NULL},
     {"dbname", ForeignTableRelationId, parse_name, FIELD(dbname), "database"},
     {"table_name", ForeignTableRelationId, parse_name, FIELD(table_name), "table"},
+    {"query", ForeignTableRelationId, parse_query, FIELD(query), "sql"},
     {"final", ForeignTableRelationId, parse_boolean, FIELD(final), NULL},
     {"column_name", AttributeRelationId, parse_name, FIELD(column_name), NULL},
+    {"parameter", AttributeRelationId, parse_boolean, FIELD(parameter), NULL},
 };
 
 static const char *
@@ -260,6 +272,9 @@ validate_options(List *options, Oid catalog)
     Options parsed = defaults;
 
     apply_options(&parsed, options, catalog);
+    if (parsed.query != NULL && parsed.table_name != NULL)
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+                errmsg("options \"query\" and \"table_name\" cannot be used together"), hide_statement());
     if (!parsed.password_required && !superuser())
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("only a superuser may set option \"password_required\" to false"),

@@ -25,10 +25,12 @@ typedef struct Options
 
     /* foreign table */
     const char *table_name;
+    const char *query; /* ClickHouse SQL that defines the table, or NULL. It may end in a comment */
     bool final;
 
     /* column */
     const char *column_name;
+    bool parameter;
 } Options;
 
 Options login_options(const ForeignServer *server, const UserMapping *mapping);

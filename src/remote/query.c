@@ -18,12 +18,15 @@
 struct RemoteQuery
 {
     MemoryContext context; /* the parent of the connection's */
-    Connection *conn;
+    Connection *conn;      /* NULL after an error */
+    Request *request;      /* NULL unless it may be withdrawn, as others need not outlive the start */
+    QueryStats stats;      /* the counts are the connection's for as long as there is one */
     const char *sql;
     bool is_statement; /* run for its effect. Its text is the user's own, and could hold a password */
     chc_packet packet; /* the last one received */
     size_t ncolumns;   /* of the header */
     bool is_ahead;     /* query_next has yet to look at the packet */
+    bool is_withdrawn;
 };
 
 static void
@@ -45,6 +48,16 @@ raise_failure(RemoteQuery *query, const chc_error *err)
         explain_refused_setting(&query->conn->client.exception, query->conn->server_name);
     connection_raise(query->conn, err);
     error_context_stack = context.previous;
+}
+
+static bool
+withdraw(RemoteQuery *query, const chc_error *err)
+{
+    Request *request = query->request;
+
+    if (request != NULL && err->code == CHC_ERR_SERVER)
+        query->is_withdrawn = request->is_withdrawn = request->withdraws(request, &query->conn->client.exception);
+    return query->is_withdrawn;
 }
 
 /* Receives up to the next header, rows or end. */
@@ -71,10 +84,14 @@ static int
 send_and_receive(RemoteQuery *query, const Request *request, chc_error *err)
 {
     Connection *conn = query->conn = pool_take(request->account);
-    chc_query message = {.sql = to_remote_encoding(request->sql), .drops_rows = query->is_statement};
+    chc_query message = {
+        .id = query->stats.id, .sql = to_remote_encoding(request->sql), .drops_rows = query->is_statement};
 
     query->sql = pstrdup(request->sql);
-    choose_settings(&message, conn->client.compression, request->final, conn->pool->refused_settings);
+    next_query_id(query->stats.id);
+    choose_settings(&message, conn->client.compression, request->final, request->aggregates,
+                    conn->pool->refused_settings);
+    conn->socket.received_bytes = 0;
     conn->busy = true;
     CHC_TRY(chc_client_send_query(&conn->client, &message, err));
     CHC_TRY(receive(query, err));
@@ -90,9 +107,11 @@ can_retry(const Connection *conn, Request *request)
     unsigned refused = refused_optional_setting(&conn->client.exception) & ~conn->pool->refused_settings;
 
     conn->pool->refused_settings |= refused;
-    return (request->amend != NULL && request->amend(request, &conn->client.exception)) || refused != 0;
+    return (request->amend != NULL && request->amend(request, &conn->client.exception)) ||
+           (refused & ~OPTIONAL_AGGREGATES) != 0;
 }
 
+/* Returns NULL if the request is withdrawn. */
 static RemoteQuery *
 begin(Request *request, bool is_statement)
 {
@@ -102,11 +121,21 @@ begin(Request *request, bool is_statement)
     chc_error err;
 
     query->context = context;
+    query->request = request->withdraws != NULL ? request : NULL;
     query->is_statement = is_statement;
+    request->is_withdrawn = false;
     while (send_and_receive(query, request, &err) != CHC_OK)
     {
         MemoryContextSwitchTo(caller);
-        if (err.code != CHC_ERR_SERVER || !can_retry(query->conn, request))
+
+        bool retries = err.code == CHC_ERR_SERVER && can_retry(query->conn, request);
+
+        if (request->is_withdrawn || (!retries && withdraw(query, &err)))
+        {
+            MemoryContextDelete(context);
+            return NULL;
+        }
+        if (!retries)
             raise_failure(query, &err);
         connection_close(query->conn);
         MemoryContextSwitchTo(context);
@@ -121,7 +150,7 @@ query_start(Request *request)
     RemoteQuery *query = begin(request, false);
     chc_error err;
 
-    if (query->ncolumns != request->ncolumns)
+    if (query != NULL && query->ncolumns != request->ncolumns)
     {
         chc_set_error(&err, CHC_ERR_PROTOCOL, "the result does not have the %zu columns asked for", request->ncolumns);
         raise_failure(query, &err);
@@ -140,24 +169,41 @@ query_next(RemoteQuery *query)
 {
     chc_error err;
 
-    if (!query->conn->busy)
+    if (!query->conn->busy || query->is_withdrawn)
         return NULL;
 
     /* A cursor that fails under a savepoint keeps its memory until it is closed. The server must not wait so long. */
     PG_TRY();
     {
-        if (!query->is_ahead && receive(query, &err) != CHC_OK)
+        if (!query->is_ahead && receive(query, &err) != CHC_OK && !withdraw(query, &err))
             raise_failure(query, &err);
         query->is_ahead = false;
     }
     PG_CATCH();
     {
+        query->stats = query_stats(query);
         connection_close(query->conn);
         query->conn = NULL;
         PG_RE_THROW();
     }
     PG_END_TRY();
-    return query->packet.kind == CHC_PACKET_ROWS ? &query->packet.block : NULL;
+    return query->packet.kind == CHC_PACKET_ROWS && !query->is_withdrawn ? &query->packet.block : NULL;
+}
+
+QueryStats
+query_stats(const RemoteQuery *query)
+{
+    const Connection *conn = query->conn;
+    QueryStats stats = query->stats;
+
+    if (conn != NULL)
+    {
+        stats.read_rows = conn->client.progress.read_rows;
+        stats.read_bytes = conn->client.progress.read_bytes;
+        stats.received_rows = conn->client.rows_received;
+        stats.received_bytes = conn->socket.received_bytes;
+    }
+    return stats;
 }
 
 /*
@@ -171,7 +217,7 @@ query_end(RemoteQuery *query)
 
     if (query->conn != NULL)
     {
-        if (query->conn->busy)
+        if (query->conn->busy && !query->is_withdrawn)
         {
             socket_set_timeout(&query->conn->socket, END_GRACE_MS);
             (void) receive(query, &ignored);
@@ -185,7 +231,7 @@ query_end(RemoteQuery *query)
 void
 query_execute(Account account, const char *sql)
 {
-    RemoteQuery *query = begin(&(Request){.account = account, .sql = sql}, true);
+    RemoteQuery *query = begin(&(Request){.account = account, .sql = sql, .has_user_settings = true}, true);
 
     while (query->conn->busy)
         (void) query_next(query);

@@ -9,6 +9,7 @@
 
 #include "native/block.h"
 #include "remote/pool.h"
+#include "remote/query_id.h"
 
 typedef struct RemoteQuery RemoteQuery;
 
@@ -17,24 +18,44 @@ typedef struct Request
     Account account;
     const char *sql; /* in the database's encoding */
     size_t ncolumns;
-    const char *final;    /* the value of that setting, or NULL */
-    bool is_refused_late; /* a refusal may come from another server, so the start lasts until the first rows */
+    const char *final;      /* the value of that setting, or NULL */
+    bool is_refused_late;   /* a refusal may come from another server, so the start lasts until the first rows */
+    bool aggregates;        /* the SQL does, and so needs the settings of OPTIONAL_AGGREGATES */
+    bool has_user_settings; /* send those of the server's option and of chc_fdw.settings */
+    bool is_withdrawn;      /* the caller will do without the result, so the server's exception is not raised */
 
     /*
      * NULL, or called when the server refuses the query at its start. It may change the request, and returns whether it
-     * has. If the user may not change `final`, the query is sent again without it in either case.
+     * has. If the user may not change `final`, the query is sent again without it in either case. It may
+     * also set is_withdrawn.
      */
     bool (*amend)(struct Request *request, const chc_exception *exception);
+
+    /*
+     * NULL, or called before any exception of the server is raised, at the start or later. What it returns becomes
+     * is_withdrawn. A request that has it must outlive its query.
+     */
+    bool (*withdraws)(struct Request *request, const chc_exception *exception);
 } Request;
 
-/* Sends a SELECT and waits for its header, which must have ncolumns columns. */
+typedef struct QueryStats
+{
+    char id[QUERY_ID_SIZE];               /* as in system.query_log */
+    uint64 read_rows, read_bytes;         /* by the server */
+    uint64 received_rows, received_bytes; /* off the socket */
+} QueryStats;
+
+/* Sends a SELECT and waits for its header, which must have ncolumns columns. NULL if the request is withdrawn. */
 RemoteQuery *query_start(Request *request);
 
 /* The result's types. Valid until query_end. */
 const chc_block *query_header(const RemoteQuery *query);
 
-/* The next rows, valid until the next call. NULL after the last. */
+/* The next rows, valid until the next call. NULL after the last, or once the request is withdrawn. */
 const chc_block *query_next(RemoteQuery *query);
+
+/* The figures so far. They outlast an error. */
+QueryStats query_stats(const RemoteQuery *query);
 
 /* Frees the query, and cancels it if rows remain. */
 void query_end(RemoteQuery *query);

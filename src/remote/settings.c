@@ -36,25 +36,47 @@ static const chc_setting required[] = {
     {"output_format_native_encode_types_in_binary_format", "0"},
 };
 
+/* Required of a query that aggregates. */
+static const chc_setting for_aggregates[] = {
+    {"empty_result_for_aggregation_by_empty_set", "0"},
+    {"aggregate_functions_null_for_empty", "0"},
+    {"distributed_group_by_no_merge", "0"},
+    {"optimize_trivial_approximate_count_query", "0"},
+};
+
 /* In the order of their bits. The last two would change how JSON and Dynamic are sent, which other tables do not mind.
  */
 static const char *const optional[] = {"network_compression_method", "final",
                                        "output_format_native_write_json_as_string",
                                        "output_format_native_use_flattened_dynamic_and_json_serialization"};
 
+StaticAssertDecl(OPTIONAL_AGGREGATES == 1 << lengthof(optional), "the bit must follow those of the optional settings");
+
 void
-choose_settings(chc_query *query, chc_compression compression, const char *final, unsigned refused)
+choose_settings(chc_query *query, chc_compression compression, const char *final, bool aggregates, unsigned refused)
 {
     static const char *const methods[] = {[CHC_COMP_NONE] = "NONE", [CHC_COMP_LZ4] = "LZ4", [CHC_COMP_ZSTD] = "ZSTD"};
     const char *values[lengthof(optional)] = {methods[compression], final, "0", "0"};
-    chc_setting *settings = palloc(sizeof(required) + lengthof(optional) * sizeof(chc_setting));
+    chc_setting *settings =
+        palloc(sizeof(required) + sizeof(for_aggregates) + lengthof(optional) * sizeof(chc_setting));
 
     memcpy(settings, required, sizeof(required));
     query->settings = settings;
     query->nsettings = lengthof(required);
+    for (size_t i = 0; aggregates && i < lengthof(for_aggregates); i++)
+        settings[query->nsettings++] = for_aggregates[i];
     for (size_t i = 0; i < lengthof(optional); i++)
         if (values[i] != NULL && !(refused >> i & 1))
             settings[query->nsettings++] = (chc_setting){optional[i], values[i]};
+}
+
+static const chc_setting *
+find_refused(const chc_exception *exception, const chc_setting *settings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (exception_refuses_setting(exception, settings[i].name))
+            return &settings[i];
+    return NULL;
 }
 
 unsigned
@@ -63,17 +85,20 @@ refused_optional_setting(const chc_exception *exception)
     for (size_t i = 0; i < lengthof(optional); i++)
         if (exception_refuses_setting(exception, optional[i]))
             return 1U << i;
-    return 0;
+    return find_refused(exception, for_aggregates, lengthof(for_aggregates)) != NULL ? OPTIONAL_AGGREGATES : 0;
 }
 
 void
 explain_refused_setting(const chc_exception *exception, const char *server_name)
 {
-    for (size_t i = 0; i < lengthof(required); i++)
-        if (exception_refuses_setting(exception, required[i].name))
-            ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                    errmsg("ClickHouse setting \"%s\" could make answers from server \"%s\" wrong", required[i].name,
-                           server_name),
-                    errdetail("The ClickHouse user's profile sets it, and the user may not change it."),
-                    errhint("Set it to %s in the profile, or give the user readonly=2.", required[i].value));
+    const chc_setting *setting = find_refused(exception, required, lengthof(required));
+
+    if (setting == NULL)
+        setting = find_refused(exception, for_aggregates, lengthof(for_aggregates));
+    if (setting != NULL)
+        ereport(
+            ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("ClickHouse setting \"%s\" could make answers from server \"%s\" wrong", setting->name, server_name),
+            errdetail("The ClickHouse user's profile sets it, and the user may not change it."),
+            errhint("Set it to %s in the profile, or give the user readonly=2.", setting->value));
 }

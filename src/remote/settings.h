@@ -6,15 +6,17 @@
 
 #include "native/client.h"
 
-/* The settings that a query can do without, as bits. */
+/* The settings that a user can do without, as bits. */
 enum
 {
     OPTIONAL_COMPRESSION = 1 << 0,
     OPTIONAL_FINAL = 1 << 1,
+    OPTIONAL_AGGREGATES = 1 << 4, /* never left out of a query that aggregates: PostgreSQL must aggregate instead */
 };
 
 /* Leaves out the optional settings in `refused`. final is NULL or the value of that setting. */
-void choose_settings(chc_query *query, chc_compression compression, const char *final, unsigned refused);
+void choose_settings(chc_query *query, chc_compression compression, const char *final, bool aggregates,
+                     unsigned refused);
 
 /* The bit of the optional setting that the exception refuses, or 0. */
 unsigned refused_optional_setting(const chc_exception *exception);

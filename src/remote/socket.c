@@ -58,7 +58,7 @@ prepare_retry(const Socket *sock, int readiness, chc_error *err)
 static int
 socket_read(void *ud, void *into, size_t capacity, size_t *got, chc_error *err)
 {
-    const Socket *sock = ud;
+    Socket *sock = ud;
     ssize_t received;
 
     CHECK_FOR_INTERRUPTS(); /* a fast server never makes us wait */
@@ -67,6 +67,7 @@ socket_read(void *ud, void *into, size_t capacity, size_t *got, chc_error *err)
     if (received == 0)
         return chc_fail(err, CHC_ERR_IO, "the server closed the connection");
     *got = (size_t) received;
+    sock->received_bytes += *got;
     return CHC_OK;
 }
 

@@ -17,6 +17,7 @@ typedef struct Socket
     TimestampTz deadline;       /* 0 for none */
     bool aborting;              /* neither wait nor raise: what cannot be done at once fails */
     bool is_loopback;           /* the peer is on this machine */
+    uint64 received_bytes;      /* since the owner last cleared it */
     struct addrinfo *addresses; /* while connecting */
 } Socket;
 

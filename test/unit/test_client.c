@@ -122,7 +122,7 @@ play(size_t len)
     chc_output_clear(&got);
     log_lines = 0;
     CHC_TRY(log_in(len));
-    CHC_TRY(chc_client_send_query(&client, &(chc_query){.sql = "SELECT"}, &err));
+    CHC_TRY(chc_client_send_query(&client, &(chc_query){.id = "", .sql = "SELECT"}, &err));
     do
     {
         CHC_TRY(chc_client_receive(&client, &packet, &err));
