@@ -12,10 +12,57 @@
 #include "miscadmin.h"
 #include "storage/fd.h"
 #include "storage/latch.h"
+#include "utils/memutils.h"
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
 #include "remote/socket.h"
+
+/*
+ * WaitLatchOrSocket takes five system calls to make and free a set for each wait. So the last one is kept. One for each
+ * socket would halve the number of scans that the limit on open files allows.
+ */
+static WaitEventSet *wait_set;
+static pgsocket wait_set_fd = PGINVALID_SOCKET;
+
+enum
+{
+    SOCKET_POSITION,
+    LATCH_POSITION,
+    NUM_WAIT_EVENTS = 3,
+};
+
+static void
+free_wait_set(void)
+{
+    if (wait_set != NULL)
+        FreeWaitEventSet(wait_set);
+    wait_set = NULL;
+    wait_set_fd = PGINVALID_SOCKET;
+}
+
+static void
+prepare_wait_set(pgsocket fd, int readiness)
+{
+    if (wait_set_fd == fd)
+    {
+        /* Neither makes a system call unless there is a change. */
+        ModifyWaitEvent(wait_set, SOCKET_POSITION, readiness, NULL);
+        ModifyWaitEvent(wait_set, LATCH_POSITION, WL_LATCH_SET, MyLatch);
+        return;
+    }
+    free_wait_set();
+#if PG_VERSION_NUM >= 170000
+    wait_set = CreateWaitEventSet(NULL, NUM_WAIT_EVENTS);
+#else
+    wait_set = CreateWaitEventSet(TopMemoryContext, NUM_WAIT_EVENTS);
+#endif
+    AddWaitEventToSet(wait_set, readiness, fd, NULL, NULL);
+    AddWaitEventToSet(wait_set, WL_LATCH_SET, PGINVALID_SOCKET, MyLatch, NULL);
+    if (IsUnderPostmaster)
+        AddWaitEventToSet(wait_set, WL_EXIT_ON_PM_DEATH, PGINVALID_SOCKET, NULL, NULL);
+    wait_set_fd = fd;
+}
 
 void
 socket_set_timeout(Socket *sock, int timeout_ms)
@@ -26,18 +73,17 @@ socket_set_timeout(Socket *sock, int timeout_ms)
 static int
 wait_until_ready(const Socket *sock, int readiness, chc_error *err)
 {
-    int events = 0;
+    WaitEvent event = {0};
 
-    while (!(events & readiness))
+    while (!(event.events & readiness))
     {
-        bool timed = sock->deadline != 0;
-        long timeout_ms = timed ? TimestampDifferenceMilliseconds(GetCurrentTimestamp(), sock->deadline) : -1;
+        long timeout_ms =
+            sock->deadline != 0 ? TimestampDifferenceMilliseconds(GetCurrentTimestamp(), sock->deadline) : -1;
 
         if (timeout_ms == 0 || sock->aborting)
             return chc_fail(err, CHC_ERR_IO, "timed out");
-        events = WaitLatchOrSocket(MyLatch, readiness | WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (timed ? WL_TIMEOUT : 0),
-                                   sock->fd, timeout_ms, PG_WAIT_EXTENSION);
-        if (events & WL_LATCH_SET)
+        prepare_wait_set(sock->fd, readiness);
+        if (WaitEventSetWait(wait_set, timeout_ms, &event, 1, PG_WAIT_EXTENSION) > 0 && (event.events & WL_LATCH_SET))
         {
             ResetLatch(MyLatch);
             CHECK_FOR_INTERRUPTS();
@@ -62,12 +108,17 @@ socket_read(void *ud, void *into, size_t capacity, size_t *got, chc_error *err)
     ssize_t received;
 
     CHECK_FOR_INTERRUPTS(); /* a fast server never makes us wait */
+
+    /* A read now would most likely find nothing. But what has arrived counts even after the deadline. */
+    if (sock->is_drained && sock->deadline == 0)
+        CHC_TRY(wait_until_ready(sock, WL_SOCKET_READABLE, err));
     while ((received = recv(sock->fd, into, capacity, 0)) < 0)
         CHC_TRY(prepare_retry(sock, WL_SOCKET_READABLE, err));
     if (received == 0)
         return chc_fail(err, CHC_ERR_IO, "the server closed the connection");
     *got = (size_t) received;
     sock->received_bytes += *got;
+    sock->is_drained = *got < capacity;
     return CHC_OK;
 }
 
@@ -75,8 +126,9 @@ socket_read(void *ud, void *into, size_t capacity, size_t *got, chc_error *err)
 static int
 socket_write(void *ud, const void *data, size_t len, chc_error *err)
 {
-    const Socket *sock = ud;
+    Socket *sock = ud;
 
+    sock->is_drained = true;
     for (size_t done = 0; done < len;)
     {
         ssize_t sent = send(sock->fd, (const char *) data + done, len - done, 0);
@@ -108,6 +160,8 @@ close_descriptor(Socket *sock)
 {
     if (sock->fd == PGINVALID_SOCKET)
         return;
+    if (wait_set_fd == sock->fd)
+        free_wait_set();
     closesocket(sock->fd);
     ReleaseExternalFD();
     sock->fd = PGINVALID_SOCKET;

@@ -16,6 +16,7 @@ typedef struct Socket
     pgsocket fd;
     TimestampTz deadline;       /* 0 for none */
     bool aborting;              /* neither wait nor raise: what cannot be done at once fails */
+    bool is_drained;            /* the last call was a write, or a read that left nothing */
     bool is_loopback;           /* the peer is on this machine */
     uint64 received_bytes;      /* since the owner last cleared it */
     struct addrinfo *addresses; /* while connecting */
