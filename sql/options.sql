@@ -22,6 +22,14 @@ CREATE SERVER s FOREIGN DATA WRAPPER chc_fdw OPTIONS (connect_timeout '-1');
 CREATE SERVER s FOREIGN DATA WRAPPER chc_fdw OPTIONS (connect_timeout '');
 CREATE SERVER s FOREIGN DATA WRAPPER chc_fdw OPTIONS (dbname '');
 ALTER USER MAPPING FOR CURRENT_USER SERVER ch OPTIONS (password_required 'maybe');
+CREATE SERVER s FOREIGN DATA WRAPPER chc_fdw OPTIONS (settings 'max_threads');
+CREATE SERVER s FOREIGN DATA WRAPPER chc_fdw OPTIONS (settings 'max_threads 2, limit 10');
+CREATE SERVER s FOREIGN DATA WRAPPER chc_fdw OPTIONS (settings 'final = 1');
+SET chc_fdw.settings = 'profile = web';
+SET chc_fdw.settings = 'SQL_tenant = 1';
+CREATE FOREIGN TABLE t (a int) SERVER ch OPTIONS (query ' ; ;');
+CREATE FOREIGN TABLE t (a int) SERVER ch OPTIONS (query 'SELECT 1 AS a', table_name 'x');
+CREATE FOREIGN TABLE t (a int OPTIONS (parameter 'p')) SERVER ch;
 
 CREATE SERVER s FOREIGN DATA WRAPPER chc_fdw OPTIONS (host '[::1]', port ' 1 ', compression ' ZStd', connect_timeout '2.5');
 ALTER SERVER s OPTIONS (SET host '::1', SET connect_timeout '500 MS');

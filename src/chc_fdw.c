@@ -15,6 +15,7 @@
 #include "plan/scan_plan.h"
 #include "remote/options.h"
 #include "remote/query.h"
+#include "remote/user_settings.h"
 
 /* PostgreSQL 15 expects every symbol to be visible, and we hide ours: other extensions have chc_* symbols too. */
 #if PG_VERSION_NUM < 160000
@@ -29,6 +30,15 @@ PG_FUNCTION_INFO_V1(chc_fdw_validator);
 PG_FUNCTION_INFO_V1(chc_fdw_exec);
 PG_FUNCTION_INFO_V1(chc_fdw_shred);
 PG_FUNCTION_INFO_V1(chc_fdw_assemble);
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): PostgreSQL chooses the name */
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+    define_user_settings();
+}
 
 PGDLLEXPORT Datum
 chc_fdw_handler(PG_FUNCTION_ARGS)

@@ -28,6 +28,7 @@
         <far><readonly>1</readonly><prefer_localhost_replica>0</prefer_localhost_replica></far>
         <old_analyzer><enable_analyzer>0</enable_analyzer><final>1</final></old_analyzer>
         <limited_readonly><readonly>1</readonly><limit>3</limit></limited_readonly>
+        <null_sums><readonly>1</readonly><aggregate_functions_null_for_empty>1</aggregate_functions_null_for_empty></null_sums>
         <!-- Settings that add packets or change blocks, but no answer. -->
         <chatty>
             <send_logs_level>trace</send_logs_level>
@@ -48,6 +49,7 @@
         <limited><password>secret</password><profile>limited_readonly</profile></limited>
         <far><password>secret</password><profile>far</profile></far>
         <old><password>secret</password><profile>old_analyzer</profile></old>
+        <nulls><password>secret</password><profile>null_sums</profile></nulls>
         <chatty><password>secret</password><profile>chatty</profile></chatty>
     </users>
 </clickhouse>

@@ -105,7 +105,7 @@ table_query_new(Account account, Relation table, List *attnums, List *uses)
                 errmsg("cannot scan foreign table \"%s\" from the constraint of a domain that a scan uses",
                        RelationGetRelationName(table)));
     *query = (TableQuery){
-        .request = {.account = account, .amend = amend},
+        .request = {.account = account, .has_user_settings = true, .amend = amend},
         .select = {.table = table, .name = name, .attnums = attnums, .uses = uses},
         .is_final = options.final,
         .definition = definition_of(account, RelationGetRelid(table), name),

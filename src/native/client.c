@@ -169,7 +169,7 @@ chc_client_send_query(chc_client *client, const chc_query *query, chc_error *err
     for (size_t i = 0; i < query->nsettings; i++)
     {
         chc_put_string(out, query->settings[i].name);
-        chc_put_varint(out, 0); /* flags */
+        chc_put_varint(out, query->settings[i].flags);
         chc_put_string(out, query->settings[i].value);
     }
     chc_put_string(out, ""); /* end of settings */

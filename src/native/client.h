@@ -22,10 +22,18 @@ typedef struct chc_login
     const char *password;
 } chc_login;
 
+/* Without either flag, a server ignores a setting that it does not know. */
+enum
+{
+    CHC_SETTING_IMPORTANT = 1, /* an unknown name is an error */
+    CHC_SETTING_CUSTOM = 2,    /* the name is the user's own, and the value has a type: 'text', UInt64_1 or Int64_-1 */
+};
+
 typedef struct chc_setting
 {
-    const char *name; /* a server that does not know it ignores it */
+    const char *name;
     const char *value;
+    unsigned flags;
 } chc_setting;
 
 typedef struct chc_query

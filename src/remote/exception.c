@@ -107,8 +107,8 @@ skip_prefix(char **text, const char *prefix)
     return matches;
 }
 
-static char *
-message_of(const chc_exception *exception)
+char *
+exception_message(const chc_exception *exception)
 {
     char *message = printable(exception->message, MAX_MESSAGE);
 
@@ -126,7 +126,7 @@ parse_thrown(const chc_exception *exception, int *sqlstate)
     if (exception->code != FUNCTION_THROW_IF_VALUE_IS_NON_ZERO)
         return NULL;
 
-    char *at = message_of(exception);
+    char *at = exception_message(exception);
 
     /* Each server that passes on a shard's exception says where it came from. */
     while (skip_prefix(&at, "Received from ") && strstr(at, MESSAGE_PREFIX) != NULL)
@@ -148,9 +148,10 @@ exception_sqlstate(const chc_exception *exception)
 bool
 exception_refuses_setting(const chc_exception *exception, const char *name)
 {
-    return (exception->code == READONLY && strstr(message_of(exception), psprintf("'%s' setting", name)) != NULL) ||
+    return (exception->code == READONLY &&
+            strstr(exception_message(exception), psprintf("'%s' setting", name)) != NULL) ||
            (exception->code == SETTING_CONSTRAINT_VIOLATION &&
-            strstr(message_of(exception), psprintf("Setting %s ", name)) != NULL);
+            strstr(exception_message(exception), psprintf("Setting %s ", name)) != NULL);
 }
 
 void
@@ -161,7 +162,7 @@ raise_exception(const chc_exception *exception, const char *server_name)
 
     if (thrown != NULL)
         ereport(ERROR, errcode(known.sqlstate), errmsg("%s", thrown));
-    ereport(ERROR, errcode(known.sqlstate), errmsg("ClickHouse: %s", message_of(exception)),
+    ereport(ERROR, errcode(known.sqlstate), errmsg("ClickHouse: %s", exception_message(exception)),
             errdetail("Server \"%s\" reported ClickHouse error code %d.", server_name, exception->code),
             known.hint != NULL ? errhint("%s", known.hint) : 0);
 }

@@ -9,6 +9,7 @@
 #define ILLEGAL_FINAL 181
 
 int exception_sqlstate(const chc_exception *exception);
+char *exception_message(const chc_exception *exception);
 
 /* The user may not change this setting. The server says so before it starts the query. */
 bool exception_refuses_setting(const chc_exception *exception, const char *name);

@@ -19,6 +19,7 @@
 
 #include "native/codec.h"
 #include "remote/options.h"
+#include "remote/user_settings.h"
 
 static const Options defaults = {
     .host = "localhost",
@@ -152,6 +153,12 @@ parse_compression(const char *value, void *field)
     return psprintf("%s.", hint.data);
 }
 
+static const char *
+parse_settings(const char *value, void *field)
+{
+    return parse_server_settings(value, field);
+}
+
 typedef struct OptionSpec
 {
     const char *name;
@@ -169,6 +176,7 @@ static const OptionSpec specs[] = {
     {"dbname", ForeignServerRelationId, parse_name, FIELD(dbname), "database"},
     {"compression", ForeignServerRelationId, parse_compression, FIELD(compression), NULL},
     {"connect_timeout", ForeignServerRelationId, parse_timeout, FIELD(connect_timeout_ms), "timeout"},
+    {"settings", ForeignServerRelationId, parse_settings, FIELD(settings), NULL},
     {"user", UserMappingRelationId, parse_name, FIELD(user), "username"},
     {"password", UserMappingRelationId, parse_verbatim, FIELD(password), NULL},
     {"password_required", UserMappingRelationId, parse_boolean, FIELD(password_required), NULL},
@@ -176,7 +184,7 @@ static const OptionSpec specs[] = {
     {"table_name", ForeignTableRelationId, parse_name, FIELD(table_name), "table"},
     {"query", ForeignTableRelationId, parse_query, FIELD(query), "sql"},
     {"final", ForeignTableRelationId, parse_boolean, FIELD(final), NULL},
-    {"column_name", AttributeRelationId, parse_name, FIELD(column_name), NULL},
+    {"column_name", AttributeRelationId, parse_name, FIELD(column_name), "name"},
     {"parameter", AttributeRelationId, parse_boolean, FIELD(parameter), NULL},
 };
 

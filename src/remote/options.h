@@ -17,6 +17,7 @@ typedef struct Options
     const char *dbname; /* a table's overrides its server's; NULL means the ClickHouse user's default */
     int compression;    /* a chc_compression, or COMPRESSION_AUTO */
     int connect_timeout_ms;
+    List *settings; /* of chc_setting */
 
     /* user mapping */
     const char *user;

@@ -3,6 +3,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_user_mapping_d.h"
 #include "miscadmin.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
@@ -38,6 +39,7 @@ options_changed(Datum arg, int cache, uint32 hash)
         if (hash != 0 && hash != (cache == FOREIGNSERVEROID ? pool->server_hash : pool->mapping_hash))
             continue;
         pool->generation++;
+        pool->has_options = false;
         pool->password_is_checked = false;
         pool->refused_settings = 0;
         while (pool->nidle > 0)
@@ -45,15 +47,28 @@ options_changed(Datum arg, int cache, uint32 hash)
     }
 }
 
-static Pool *
-find_pool(const UserMapping *mapping)
+static Oid
+mapping_of(Oid userid, Oid serverid)
 {
-    Pool fresh = {
-        .mapping = mapping->umid,
-        .mapping_hash = GetSysCacheHashValue1(USERMAPPINGOID, ObjectIdGetDatum(mapping->umid)),
-        .server_hash = GetSysCacheHashValue1(FOREIGNSERVEROID, ObjectIdGetDatum(mapping->serverid)),
-    };
-    bool found;
+    return GetSysCacheOid2(USERMAPPINGUSERSERVER, Anum_pg_user_mapping_oid, ObjectIdGetDatum(userid),
+                           ObjectIdGetDatum(serverid));
+}
+
+/* GetUserMapping would unpack the options each time, so it is left to report that there is no mapping. */
+static Oid
+find_mapping(Account account)
+{
+    Oid mapping = mapping_of(account.userid, account.serverid);
+
+    if (!OidIsValid(mapping))
+        mapping = mapping_of(InvalidOid, account.serverid); /* PUBLIC */
+    return OidIsValid(mapping) ? mapping : GetUserMapping(account.userid, account.serverid)->umid;
+}
+
+static Pool *
+find_pool(Account account)
+{
+    Oid mapping = find_mapping(account);
 
     if (pools == NULL)
     {
@@ -64,14 +79,47 @@ find_pool(const UserMapping *mapping)
         CacheRegisterSyscacheCallback(USERMAPPINGOID, options_changed, 0);
     }
 
-    Pool *pool = hash_search(pools, &mapping->umid, HASH_ENTER, &found);
+    Pool *pool = hash_search(pools, &mapping, HASH_FIND, NULL);
 
-    if (!found)
+    if (pool == NULL)
     {
+        Pool fresh = {
+            .mapping = mapping,
+            .mapping_hash = GetSysCacheHashValue1(USERMAPPINGOID, ObjectIdGetDatum(mapping)),
+            .server_hash = GetSysCacheHashValue1(FOREIGNSERVEROID, ObjectIdGetDatum(account.serverid)),
+        };
+
+        pool = hash_search(pools, &mapping, HASH_ENTER, NULL);
         *pool = fresh;
         dlist_init(&pool->idle);
     }
     return pool;
+}
+
+/* Reading the catalogs can bring word of a change. The pool then still has no options, and must be found again. */
+static void
+read_options(Pool *pool, Account account)
+{
+    MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw options", ALLOCSET_SMALL_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(context);
+    uint64 generation = pool->generation;
+    ForeignServer *server = GetForeignServer(account.serverid);
+    UserMapping *mapping = GetUserMapping(account.userid, account.serverid);
+    Options options = login_options(server, mapping);
+
+    MemoryContextSwitchTo(caller);
+    if (mapping->umid != pool->mapping || pool->generation != generation)
+    {
+        MemoryContextDelete(context);
+        return;
+    }
+    if (pool->context != NULL)
+        MemoryContextDelete(pool->context);
+    MemoryContextSetParent(context, TopMemoryContext);
+    pool->context = context;
+    pool->server_name = server->servername;
+    pool->options = options;
+    pool->has_options = true;
 }
 
 static void
@@ -93,7 +141,7 @@ require_password(Pool *pool, const char *server_name, const Options *options)
         refuse_without_password(server_name, "A non-superuser must give a password in the user mapping.");
     if (!pool->password_is_checked && !connection_needs_password(server_name, options))
         refuse_without_password(server_name, "A non-superuser cannot use a ClickHouse account that has no password.");
-    pool->password_is_checked = true;
+    pool->password_is_checked = pool->has_options; /* which goes if they have changed meanwhile */
 }
 
 static bool
@@ -115,7 +163,7 @@ is_alive(Connection *conn, const Options *options)
 unsigned
 pool_refused_settings(Account account)
 {
-    return find_pool(GetUserMapping(account.userid, account.serverid))->refused_settings;
+    return find_pool(account)->refused_settings;
 }
 
 Connection *
@@ -123,38 +171,26 @@ pool_take(Account account)
 {
     bool is_superuser = superuser_arg(account.userid);
     Pool *pool;
-    uint64 generation;
-    ForeignServer *server;
-    Options options;
 
-    /* Reading the catalogs can bring word of a change. What is then opened or learned must be of one generation. */
-    do
-    {
-        pool = find_pool(GetUserMapping(account.userid, account.serverid));
-        generation = pool->generation;
-        server = GetForeignServer(account.serverid);
+    while (!(pool = find_pool(account))->has_options)
+        read_options(pool, account);
 
-        UserMapping *mapping = GetUserMapping(account.userid, account.serverid);
+    uint64 generation = pool->generation;
 
-        options = login_options(server, mapping);
-        if (mapping->umid != pool->mapping)
-            pool = NULL;
-    } while (pool == NULL || pool->generation != generation);
-
-    if (options.password_required && !is_superuser)
-        require_password(pool, server->servername, &options);
+    if (pool->options.password_required && !is_superuser)
+        require_password(pool, pool->server_name, &pool->options);
 
     while (pool->nidle > 0)
     {
         Connection *conn = pop_idle(pool);
 
         MemoryContextSetParent(conn->context, CurrentMemoryContext);
-        if (is_alive(conn, &options))
+        if (is_alive(conn, &pool->options))
             return conn;
         connection_close(conn);
     }
 
-    Connection *conn = connection_open(server->servername, &options);
+    Connection *conn = connection_open(pool->server_name, &pool->options);
 
     conn->pool = pool;
     conn->generation = generation;

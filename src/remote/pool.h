@@ -16,7 +16,14 @@ typedef struct Pool
 {
     Oid mapping; /* the hash key */
     uint32 mapping_hash, server_hash;
+
+    /* As last read. They are replaced only by pool_take, since word of a change can come while they are in use. */
+    MemoryContext context;
+    const char *server_name;
+    Options options;
+
     uint64 generation; /* moves on when the options change, which voids everything below */
+    bool has_options;  /* those above are of this generation */
     dlist_head idle;
     int nidle;
     bool password_is_checked;  /* the server has been seen to refuse this user without one */

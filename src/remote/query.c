@@ -11,6 +11,7 @@
 #include "remote/query.h"
 #include "remote/quote.h"
 #include "remote/settings.h"
+#include "remote/user_settings.h"
 
 #define MAX_LOG_LINE 4096
 #define END_GRACE_MS 5
@@ -41,12 +42,17 @@ show_remote_sql(void *arg)
 static void
 raise_failure(RemoteQuery *query, const chc_error *err)
 {
+    const Connection *conn = query->conn;
     ErrorContextCallback context = {.previous = error_context_stack, .callback = show_remote_sql, .arg = query};
 
     error_context_stack = &context;
     if (err->code == CHC_ERR_SERVER)
-        explain_refused_setting(&query->conn->client.exception, query->conn->server_name);
-    connection_raise(query->conn, err);
+    {
+        explain_refused_setting(&conn->client.exception, conn->server_name);
+        explain_refused_user_setting(&conn->client.exception, user_settings(conn->pool->options.settings),
+                                     conn->server_name);
+    }
+    connection_raise(conn, err);
     error_context_stack = context.previous;
 }
 
@@ -86,11 +92,16 @@ send_and_receive(RemoteQuery *query, const Request *request, chc_error *err)
     Connection *conn = query->conn = pool_take(request->account);
     chc_query message = {
         .id = query->stats.id, .sql = to_remote_encoding(request->sql), .drops_rows = query->is_statement};
+    SettingNeeds needs = {
+        .compression = conn->client.compression,
+        .final = request->final,
+        .aggregates = request->aggregates,
+        .of_user = request->has_user_settings ? user_settings(conn->pool->options.settings) : NIL,
+    };
 
     query->sql = pstrdup(request->sql);
     next_query_id(query->stats.id);
-    choose_settings(&message, conn->client.compression, request->final, request->aggregates,
-                    conn->pool->refused_settings);
+    choose_settings(&message, &needs, conn->pool->refused_settings);
     conn->socket.received_bytes = 0;
     conn->busy = true;
     CHC_TRY(chc_client_send_query(&conn->client, &message, err));

@@ -26,8 +26,8 @@ typedef struct Request
 
     /*
      * NULL, or called when the server refuses the query at its start. It may change the request, and returns whether it
-     * has. If the user may not change `final`, the query is sent again without it in either case. It may
-     * also set is_withdrawn.
+     * has. If the user may not change `final`, the query is sent again without it in either case. It may also set
+     * is_withdrawn.
      */
     bool (*amend)(struct Request *request, const chc_exception *exception);
 

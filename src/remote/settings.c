@@ -7,9 +7,10 @@
 #include "postgres.h"
 
 #include "remote/exception.h"
+#include "remote/quote.h"
 #include "remote/settings.h"
 
-static const chc_setting required[] = {
+static const FixedSetting required[] = {
     /* These drop rows without an error. */
     {"limit", "0"},
     {"offset", "0"},
@@ -37,41 +38,83 @@ static const chc_setting required[] = {
 };
 
 /* Required of a query that aggregates. */
-static const chc_setting for_aggregates[] = {
+static const FixedSetting for_aggregates[] = {
     {"empty_result_for_aggregation_by_empty_set", "0"},
     {"aggregate_functions_null_for_empty", "0"},
     {"distributed_group_by_no_merge", "0"},
     {"optimize_trivial_approximate_count_query", "0"},
 };
 
-/* In the order of their bits. The last two would change how JSON and Dynamic are sent, which other tables do not mind.
- */
-static const char *const optional[] = {"network_compression_method", "final",
-                                       "output_format_native_write_json_as_string",
-                                       "output_format_native_use_flattened_dynamic_and_json_serialization"};
+/* In the order of their bits. */
+static const char *const optional[] = {
+    "network_compression_method",
+    "final",
+
+    /* These would change how JSON and Dynamic are sent, which other tables do not mind. */
+    "output_format_native_write_json_as_string",
+    "output_format_native_use_flattened_dynamic_and_json_serialization",
+
+    /* Counters that we drop cost a small query about a sixth of the backend's time. */
+    "send_profile_events",
+};
 
 StaticAssertDecl(OPTIONAL_AGGREGATES == 1 << lengthof(optional), "the bit must follow those of the optional settings");
 
-void
-choose_settings(chc_query *query, chc_compression compression, const char *final, bool aggregates, unsigned refused)
+static chc_setting *
+add_fixed(chc_setting *next, const FixedSetting *settings, size_t count)
 {
-    static const char *const methods[] = {[CHC_COMP_NONE] = "NONE", [CHC_COMP_LZ4] = "LZ4", [CHC_COMP_ZSTD] = "ZSTD"};
-    const char *values[lengthof(optional)] = {methods[compression], final, "0", "0"};
-    chc_setting *settings =
-        palloc(sizeof(required) + sizeof(for_aggregates) + lengthof(optional) * sizeof(chc_setting));
-
-    memcpy(settings, required, sizeof(required));
-    query->settings = settings;
-    query->nsettings = lengthof(required);
-    for (size_t i = 0; aggregates && i < lengthof(for_aggregates); i++)
-        settings[query->nsettings++] = for_aggregates[i];
-    for (size_t i = 0; i < lengthof(optional); i++)
-        if (values[i] != NULL && !(refused >> i & 1))
-            settings[query->nsettings++] = (chc_setting){optional[i], values[i]};
+    for (size_t i = 0; i < count; i++)
+        *next++ = (chc_setting){.name = settings[i].name, .value = settings[i].value};
+    return next;
 }
 
-static const chc_setting *
-find_refused(const chc_exception *exception, const chc_setting *settings, size_t count)
+void
+choose_settings(chc_query *query, const SettingNeeds *needs, unsigned refused)
+{
+    static const char *const methods[] = {[CHC_COMP_NONE] = "NONE", [CHC_COMP_LZ4] = "LZ4", [CHC_COMP_ZSTD] = "ZSTD"};
+    const char *sends_counters = refused == 0 ? "0" : NULL; /* not worth a second refusal */
+    const char *values[lengthof(optional)] = {methods[needs->compression], needs->final, "0", "0", sends_counters};
+    size_t most = list_length(needs->of_user) + lengthof(required) + lengthof(for_aggregates) + lengthof(optional);
+    chc_setting *next = palloc(most * sizeof(*next));
+    ListCell *cell;
+
+    query->settings = next;
+
+    /* The last value of a setting wins, so ours come after the user's. */
+    foreach(cell, needs->of_user)
+    {
+        const chc_setting *setting = lfirst(cell);
+
+        *next++ = (chc_setting){setting->name, to_remote_encoding(setting->value), setting->flags};
+    }
+    next = add_fixed(next, required, lengthof(required));
+    if (needs->aggregates)
+        next = add_fixed(next, for_aggregates, lengthof(for_aggregates));
+    for (size_t i = 0; i < lengthof(optional); i++)
+        if (values[i] != NULL && !(refused >> i & 1))
+            *next++ = (chc_setting){.name = optional[i], .value = values[i]};
+    query->nsettings = next - query->settings;
+}
+
+static const FixedSetting *
+find_named(const char *name, const FixedSetting *settings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(settings[i].name, name) == 0)
+            return &settings[i];
+    return NULL;
+}
+
+const FixedSetting *
+find_reset_setting(const char *name)
+{
+    const FixedSetting *setting = find_named(name, required, lengthof(required));
+
+    return setting != NULL ? setting : find_named(name, for_aggregates, lengthof(for_aggregates));
+}
+
+static const FixedSetting *
+find_refused(const chc_exception *exception, const FixedSetting *settings, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (exception_refuses_setting(exception, settings[i].name))
@@ -91,7 +134,7 @@ refused_optional_setting(const chc_exception *exception)
 void
 explain_refused_setting(const chc_exception *exception, const char *server_name)
 {
-    const chc_setting *setting = find_refused(exception, required, lengthof(required));
+    const FixedSetting *setting = find_refused(exception, required, lengthof(required));
 
     if (setting == NULL)
         setting = find_refused(exception, for_aggregates, lengthof(for_aggregates));

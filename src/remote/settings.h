@@ -4,6 +4,8 @@
 #ifndef CHC_REMOTE_SETTINGS_H
 #define CHC_REMOTE_SETTINGS_H
 
+#include "nodes/pg_list.h"
+
 #include "native/client.h"
 
 /* The settings that a user can do without, as bits. */
@@ -11,12 +13,28 @@ enum
 {
     OPTIONAL_COMPRESSION = 1 << 0,
     OPTIONAL_FINAL = 1 << 1,
-    OPTIONAL_AGGREGATES = 1 << 4, /* never left out of a query that aggregates: PostgreSQL must aggregate instead */
+    OPTIONAL_AGGREGATES = 1 << 5, /* never left out of a query that aggregates: PostgreSQL must aggregate instead */
 };
 
-/* Leaves out the optional settings in `refused`. final is NULL or the value of that setting. */
-void choose_settings(chc_query *query, chc_compression compression, const char *final, bool aggregates,
-                     unsigned refused);
+typedef struct FixedSetting
+{
+    const char *name;
+    const char *value;
+} FixedSetting;
+
+typedef struct SettingNeeds
+{
+    chc_compression compression;
+    const char *final; /* the value of that setting, or NULL */
+    bool aggregates;
+    const List *of_user; /* of chc_setting, in the database's encoding */
+} SettingNeeds;
+
+/* Leaves out the optional settings in `refused`. */
+void choose_settings(chc_query *query, const SettingNeeds *needs, unsigned refused);
+
+/* The value that right answers depend on, or NULL if that setting is not reset. */
+const FixedSetting *find_reset_setting(const char *name);
 
 /* The bit of the optional setting that the exception refuses, or 0. */
 unsigned refused_optional_setting(const chc_exception *exception);

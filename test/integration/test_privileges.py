@@ -43,6 +43,15 @@ def test_the_check_is_made_again_when_the_mapping_changes(db):
     assert db.error("TABLE whoami").pgcode == PROHIBITED
 
 
+def test_a_new_mapping_takes_over_from_the_public_one(db):
+    db.run("CREATE USER MAPPING FOR PUBLIC SERVER ch OPTIONS (user 'app', password 'secret'); SET ROLE alice")
+    assert db.value("TABLE whoami") == "app"
+    db.another().run("CREATE USER MAPPING FOR alice SERVER ch OPTIONS (user 'trusted', password 'any')")
+    assert db.error("TABLE whoami").pgcode == PROHIBITED
+    db.another().run("DROP USER MAPPING FOR alice SERVER ch; DROP USER MAPPING FOR PUBLIC SERVER ch")
+    assert "user mapping not found" in db.error("TABLE whoami").pgerror
+
+
 def test_only_a_superuser_can_lift_the_rule(db):
     as_alice(db, "user 'default'")
     lift = "ALTER USER MAPPING FOR alice SERVER ch OPTIONS (ADD password_required 'false')"
