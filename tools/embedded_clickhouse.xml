@@ -36,6 +36,39 @@
             <low_cardinality_allow_in_native_format>0</low_cardinality_allow_in_native_format>
             <constraints><network_compression_method><readonly/></network_compression_method></constraints>
         </chatty>
+        <!-- Settings that change what an expression, join or aggregate means. -->
+        <contrary>
+            <join_use_nulls>1</join_use_nulls>
+            <join_default_strictness>ANY</join_default_strictness>
+            <any_join_distinct_right_table_keys>1</any_join_distinct_right_table_keys>
+            <transform_null_in>1</transform_null_in>
+            <session_timezone>Pacific/Chatham</session_timezone>
+            <cast_keep_nullable>1</cast_keep_nullable>
+            <data_type_default_nullable>1</data_type_default_nullable>
+            <aggregate_functions_null_for_empty>1</aggregate_functions_null_for_empty>
+            <empty_result_for_aggregation_by_empty_set>1</empty_result_for_aggregation_by_empty_set>
+            <group_by_use_nulls>1</group_by_use_nulls>
+            <count_distinct_implementation>uniq</count_distinct_implementation>
+            <short_circuit_function_evaluation>disable</short_circuit_function_evaluation>
+            <prefer_column_name_to_alias>1</prefer_column_name_to_alias>
+            <enable_positional_arguments>0</enable_positional_arguments>
+            <enable_extended_results_for_datetime_functions>1</enable_extended_results_for_datetime_functions>
+            <date_time_overflow_behavior>throw</date_time_overflow_behavior>
+            <date_time_output_format>iso</date_time_output_format>
+            <least_greatest_legacy_null_behavior>1</least_greatest_legacy_null_behavior>
+            <decimal_check_overflow>0</decimal_check_overflow>
+            <output_format_decimal_trailing_zeros>1</output_format_decimal_trailing_zeros>
+            <function_locate_has_mysql_compatible_argument_order>0</function_locate_has_mysql_compatible_argument_order>
+            <splitby_max_substrings_includes_remaining_string>1</splitby_max_substrings_includes_remaining_string>
+            <bool_true_representation>yes</bool_true_representation>
+            <bool_false_representation>no</bool_false_representation>
+            <cast_ipv4_ipv6_default_on_conversion_error>1</cast_ipv4_ipv6_default_on_conversion_error>
+            <output_format_json_quote_64bit_integers>1</output_format_json_quote_64bit_integers>
+            <min_count_to_compile_expression>0</min_count_to_compile_expression>
+            <min_count_to_compile_aggregate_expression>0</min_count_to_compile_aggregate_expression>
+            <min_count_to_compile_sort_description>0</min_count_to_compile_sort_description>
+        </contrary>
+        <contrary_readonly><profile>contrary</profile><readonly>1</readonly></contrary_readonly>
     </profiles>
     <quotas><default/></quotas>
 
@@ -49,5 +82,7 @@
         <far><password>secret</password><profile>far</profile></far>
         <old><password>secret</password><profile>old_analyzer</profile></old>
         <chatty><password>secret</password><profile>chatty</profile></chatty>
+        <contrary><password>secret</password><profile>contrary</profile></contrary>
+        <contrary_reader><password>secret</password><profile>contrary_readonly</profile></contrary_reader>
     </users>
 </clickhouse>
