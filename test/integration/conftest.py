@@ -33,10 +33,15 @@ def encoding():
 
 
 @pytest.fixture
-def db(postgres, clickhouse, encoding):
+def locale():
+    return "LOCALE 'C'"
+
+
+@pytest.fixture
+def db(postgres, clickhouse, encoding, locale):
     """A superuser's session, with the server ch on an empty ClickHouse database."""
     clickhouse.sql(f"DROP DATABASE IF EXISTS {REMOTE_DB} SYNC")
     clickhouse.sql(f"CREATE DATABASE {REMOTE_DB}")
-    session = Session.in_new_database(postgres, clickhouse, encoding)
+    session = Session.in_new_database(postgres, clickhouse, encoding, locale)
     yield session
     session.connection.close()

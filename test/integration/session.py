@@ -26,11 +26,11 @@ class Session:
         self.run("SET statement_timeout = '60s'")
 
     @classmethod
-    def in_new_database(cls, postgres, clickhouse, encoding="UTF8"):
+    def in_new_database(cls, postgres, clickhouse, encoding="UTF8", locale="LOCALE 'C'"):
         postgres.psql(
             f"""DROP DATABASE IF EXISTS test WITH (FORCE);
                 DROP ROLE IF EXISTS alice; CREATE ROLE alice;
-                CREATE DATABASE test TEMPLATE template0 ENCODING '{encoding}' LOCALE 'C'"""
+                CREATE DATABASE test TEMPLATE template0 ENCODING '{encoding}' {locale}"""
         )
         session = cls(postgres, clickhouse)
         session.run(

@@ -1,0 +1,75 @@
+"""Generated queries must give the same answers on foreign tables as on local copies. See CONTRIBUTING.md."""
+import contextlib
+import os
+import random
+import re
+
+import pytest
+from differential.queries import RandomQuery, Sweep
+from differential.runner import Runner, TooManyFailures
+from differential.syntax import Node, Reference, Source, value_per_row
+from differential.tables import LOCAL, PLAIN, create_tables
+
+SEED = os.environ.get("DIFFERENTIAL_SEED", "1")
+QUERIES = int(os.environ.get("DIFFERENTIAL_QUERIES", 120))
+ICU_COLLATION = "en-US-x-icu"
+
+
+@pytest.fixture(scope="module")
+def collations(postgres):
+    return ["C", *postgres.psql(f"SELECT collname FROM pg_collation WHERE collname = '{ICU_COLLATION}'").split()]
+
+
+@pytest.fixture
+def mode():
+    return "default"
+
+
+@pytest.fixture
+def locale(mode, collations):
+    if mode != "icu":
+        return "LOCALE 'C.UTF-8'"
+    if ICU_COLLATION not in collations:
+        pytest.skip("needs a PostgreSQL with ICU")
+    return "LOCALE 'C.UTF-8' LOCALE_PROVIDER icu ICU_LOCALE 'en-US'"
+
+
+@pytest.fixture
+def runner(request, db, mode):
+    rng = random.Random(f"{SEED} {mode}")
+    create_tables(db, rng)
+    if mode.startswith("contrary"):
+        request.getfixturevalue("embedded")
+        db.log_in_as(mode)
+    return Runner(db, rng, f"DIFFERENTIAL_SEED={SEED} DIFFERENTIAL_QUERIES={QUERIES}, mode {mode}")
+
+
+def run(runner, collations, sweep):
+    with contextlib.suppress(TooManyFailures):
+        for make in sweep:
+            runner.check_one_that_succeeds(make)
+        for i in range(QUERIES):
+            query = runner.one_with_rows(lambda: RandomQuery(runner.rng, collations).query())
+            (runner.check_prepared if i % 8 == 0 else runner.check)(query)
+    if runner.failures:
+        pytest.fail("\n\n".join(runner.failures), pytrace=False)
+
+
+def test_default_user(runner, collations):
+    run(runner, collations, Sweep(collations).makers())
+
+
+@pytest.mark.parametrize("mode", ["icu", "contrary", "contrary_reader"])
+def test_other_modes(runner, collations):
+    sweep = list(Sweep(collations).makers())
+    run(runner, collations, runner.rng.sample(sweep, min(QUERIES, len(sweep))))
+
+
+def test_a_wrong_answer_is_reported(runner):
+    runner.db.run(f"UPDATE {LOCAL}.plain SET tame_int2 = 0 WHERE id = 7")
+    query = value_per_row(Node(["abs(", Reference(Source(PLAIN, "a"), "tame_int2", "int2"), ")"], "int2"))
+    runner.check(query)
+    runner.check_prepared(query)
+    assert len(runner.failures) == 2
+    for report in runner.failures:
+        assert re.search(r"(?s)Remote SQL.*\[\('7', '0'\)\].*smallest failing part.*SELECT a.id, a.tame_int2 ", report)
