@@ -3,6 +3,7 @@ import contextlib
 import os
 import random
 import re
+import statistics
 
 import pytest
 from differential.queries import RandomQuery, Sweep
@@ -12,6 +13,7 @@ from differential.tables import LOCAL, PLAIN, create_tables
 
 SEED = os.environ.get("DIFFERENTIAL_SEED", "1")
 QUERIES = int(os.environ.get("DIFFERENTIAL_QUERIES", 120))
+MIN_SHARE_SENT_WHOLE = 0.3
 ICU_COLLATION = "en-US-x-icu"
 
 
@@ -57,6 +59,13 @@ def run(runner, collations, sweep):
 
 def test_default_user(runner, collations):
     run(runner, collations, Sweep(collations).makers())
+
+    # What stays local always agrees.
+    unused = runner.db.run("SELECT concat_ws(' ', name, arguments, condition) FROM chc_fdw_rules() WHERE uses = 0")
+    if unused:
+        pytest.fail("No query used these rules:\n" + "\n".join(rule for (rule,) in unused), pytrace=False)
+    share_sent_whole = statistics.mean(runner.sent_whole)
+    assert share_sent_whole >= MIN_SHARE_SENT_WHOLE
 
 
 @pytest.mark.parametrize("mode", ["icu", "contrary", "contrary_reader"])

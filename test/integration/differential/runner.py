@@ -28,6 +28,7 @@ class Runner:
     def __init__(self, db, rng, title):
         self.db, self.rng, self.title = db, rng, title
         self.failures = []
+        self.sent_whole = []  # a boolean for each query checked
         db.run("SET plan_cache_mode = force_generic_plan")
         self.change_zone()
 
@@ -55,6 +56,8 @@ class Runner:
 
     def check(self, query):
         self.change_zone()
+        plan = self.plan(query.node.sql(FOREIGN, {}))
+        self.sent_whole.append(plan.startswith("Foreign Scan") and not re.search(r"^ *(Filter:|->)", plan, re.M))
         if report := self.judge(query, {}):
             self.fail(report + self.shrink(query, {}))
 
