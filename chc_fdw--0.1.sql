@@ -26,3 +26,32 @@ CREATE FUNCTION chc_fdw_assemble(base anyelement, type text, levels chc_fdw_leve
     AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL RESTRICTED;
 
 COMMENT ON FUNCTION chc_fdw_assemble(anyelement, text, chc_fdw_level[]) IS 'the value that has these levels';
+
+CREATE FUNCTION chc_fdw_rules(OUT name text, OUT arguments text, OUT condition text, OUT uses bigint)
+    RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED;
+
+COMMENT ON FUNCTION chc_fdw_rules() IS 'what can be sent to ClickHouse, and how often this session has sent it';
+
+-- ClickHouse's own aggregates. Their transition function only raises an error.
+
+CREATE FUNCTION chc_fdw_remote_only(anyelement, "any") RETURNS anyelement AS 'MODULE_PATHNAME' LANGUAGE C;
+CREATE FUNCTION chc_fdw_remote_only(anyelement, "any", "any") RETURNS anyelement AS 'MODULE_PATHNAME' LANGUAGE C;
+CREATE FUNCTION chc_fdw_remote_only(anyarray, integer, anyelement) RETURNS anyarray AS 'MODULE_PATHNAME' LANGUAGE C;
+
+CREATE AGGREGATE chc_fdw_uniq("any") (sfunc = chc_fdw_remote_only, stype = bigint, initcond = '0');
+CREATE AGGREGATE chc_fdw_uniq_exact("any") (sfunc = chc_fdw_remote_only, stype = bigint, initcond = '0');
+CREATE AGGREGATE chc_fdw_uniq_combined("any") (sfunc = chc_fdw_remote_only, stype = bigint, initcond = '0');
+CREATE AGGREGATE chc_fdw_uniq_hll12("any") (sfunc = chc_fdw_remote_only, stype = bigint, initcond = '0');
+CREATE AGGREGATE chc_fdw_quantile(level float8, float8) (sfunc = chc_fdw_remote_only, stype = float8);
+CREATE AGGREGATE chc_fdw_quantile_exact(level float8, float8) (sfunc = chc_fdw_remote_only, stype = float8);
+CREATE AGGREGATE chc_fdw_quantile_tdigest(level float8, float8) (sfunc = chc_fdw_remote_only, stype = float8);
+CREATE AGGREGATE chc_fdw_stddev_samp(float8) (sfunc = chc_fdw_remote_only, stype = float8);
+CREATE AGGREGATE chc_fdw_stddev_pop(float8) (sfunc = chc_fdw_remote_only, stype = float8);
+CREATE AGGREGATE chc_fdw_var_samp(float8) (sfunc = chc_fdw_remote_only, stype = float8);
+CREATE AGGREGATE chc_fdw_var_pop(float8) (sfunc = chc_fdw_remote_only, stype = float8);
+CREATE AGGREGATE chc_fdw_corr(float8, float8) (sfunc = chc_fdw_remote_only, stype = float8);
+CREATE AGGREGATE chc_fdw_any(anyelement) (sfunc = chc_fdw_remote_only, stype = anyelement);
+CREATE AGGREGATE chc_fdw_arg_min(anyelement, "any") (sfunc = chc_fdw_remote_only, stype = anyelement);
+CREATE AGGREGATE chc_fdw_arg_max(anyelement, "any") (sfunc = chc_fdw_remote_only, stype = anyelement);
+CREATE AGGREGATE chc_fdw_top_k(k integer, anyelement) (sfunc = chc_fdw_remote_only, stype = anyarray, initcond = '{}');
+CREATE AGGREGATE chc_fdw_merge(anyelement) (sfunc = chc_fdw_remote_only, stype = anyelement);

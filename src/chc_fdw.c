@@ -9,10 +9,13 @@
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
+#include "deparse/rules.h"
 #include "exec/callbacks.h"
 #include "exec/level_functions.h"
-#include "plan/scan_plan.h"
+#include "plan/callbacks.h"
+#include "plan/remote_rel.h"
 #include "remote/options.h"
 #include "remote/query.h"
 #include "remote/user_settings.h"
@@ -30,6 +33,8 @@ PG_FUNCTION_INFO_V1(chc_fdw_validator);
 PG_FUNCTION_INFO_V1(chc_fdw_exec);
 PG_FUNCTION_INFO_V1(chc_fdw_shred);
 PG_FUNCTION_INFO_V1(chc_fdw_assemble);
+PG_FUNCTION_INFO_V1(chc_fdw_rules);
+PG_FUNCTION_INFO_V1(chc_fdw_remote_only);
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): PostgreSQL chooses the name */
 PGDLLEXPORT void _PG_init(void);
@@ -37,6 +42,7 @@ PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
+    define_pushdown_setting();
     define_user_settings();
 }
 
@@ -45,8 +51,12 @@ chc_fdw_handler(PG_FUNCTION_ARGS)
 {
     FdwRoutine *routine = makeNode(FdwRoutine);
 
-    add_planner_callbacks(routine);
+    add_table_callbacks(routine);
+    add_join_callbacks(routine);
+    add_upper_callbacks(routine);
+    add_plan_callbacks(routine);
     add_scan_callbacks(routine);
+    add_explain_callbacks(routine);
     add_import_callbacks(routine);
     PG_RETURN_POINTER(routine);
 }
@@ -100,4 +110,22 @@ PGDLLEXPORT Datum
 chc_fdw_assemble(PG_FUNCTION_ARGS)
 {
     return assemble_from_rows(fcinfo);
+}
+
+PGDLLEXPORT Datum
+chc_fdw_rules(PG_FUNCTION_ARGS)
+{
+    return list_rules(fcinfo);
+}
+
+/* The transition function of ClickHouse's own aggregates. */
+PGDLLEXPORT Datum
+chc_fdw_remote_only(PG_FUNCTION_ARGS)
+{
+    const Aggref *aggregate = AggGetAggref(fcinfo);
+
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("%s can run only on ClickHouse", aggregate != NULL ? get_func_name(aggregate->aggfnoid) : "this function"),
+            errdetail("Its query's tables, conditions and grouping must all be sent to one server."),
+            errhint("EXPLAIN (VERBOSE) says what is not sent, and why."));
 }

@@ -5,10 +5,8 @@
 
 #include "catalog/pg_type.h"
 #include "parser/parse_coerce.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 
 #include "convert/mapping.h"
 #include "convert/printable.h"
@@ -24,47 +22,35 @@ hint_type(Oid type, int32 typmod)
     return errhint("Declare the column as %s.", format_type_with_typemod(type, typmod));
 }
 
-static bool
-may_select(Oid viewer, Oid relid, AttrNumber attnum)
-{
-    return OidIsValid(viewer) && (pg_class_aclcheck(relid, viewer, ACL_SELECT) == ACLCHECK_OK ||
-                                  pg_attribute_aclcheck(relid, attnum, viewer, ACL_SELECT) == ACLCHECK_OK);
-}
-
 static void
 raise_mismatch(const ColumnReader *reader, const chc_type *remote)
 {
-    Form_pg_attribute attribute = reader->attribute;
+    const Declaration *declared = &reader->declared;
     Oid type;
     int32 typmod;
 
     if (!chc_type_is_readable(remote))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("cannot read column \"%s\" of foreign table \"%s\"", NameStr(attribute->attname),
-                       reader->table_name),
+                errmsg("cannot read column \"%s\" of foreign table \"%s\"", declared->column,
+                       reader->declared.table),
                 errdetail("The remote type %s is not supported.", printable_type(remote)));
     ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-            errmsg("column \"%s\" of foreign table \"%s\" does not match its remote type", NameStr(attribute->attname),
-                   reader->table_name),
-            errdetail("%s", bind_shapes(remote, attribute->atttypid, attribute->atttypmod)->mismatch),
+            errmsg("column \"%s\" of foreign table \"%s\" does not match its remote type", declared->column,
+                   reader->declared.table),
+            errdetail("%s", bind_shapes(remote, declared->type, declared->typmod)->mismatch),
             imported_type(remote, &type, &typmod)
                 ? hint_type(type, typmod)
                 : errhint("Declare the column as jsonb, or let IMPORT FOREIGN SCHEMA make a type for it."));
 }
 
 void
-reader_init(ColumnReader *reader, Relation table, AttrNumber attnum, const chc_type *remote, size_t capacity,
-            Oid viewer)
+reader_init(ColumnReader *reader, const Declaration *declared, int index, const chc_type *remote, size_t capacity)
 {
-    Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table), attnum - 1);
-
     *reader = (ColumnReader){
         .batch = batch_new(capacity),
-        .index = attnum - 1,
-        .decoder = make_decoder(remote, attribute->atttypid, attribute->atttypmod),
-        .table_name = RelationGetRelationName(table),
-        .attribute = attribute,
-        .is_secret = !may_select(viewer, RelationGetRelid(table), attnum),
+        .index = index,
+        .decoder = make_decoder(remote, declared->type, declared->typmod),
+        .declared = *declared,
     };
     if (reader->decoder == NULL)
         raise_mismatch(reader, remote);
@@ -75,7 +61,7 @@ name_the_column(void *arg)
 {
     const ColumnReader *reader = arg;
 
-    errcontext("column \"%s\" of foreign table \"%s\"", NameStr(reader->attribute->attname), reader->table_name);
+    errcontext("column \"%s\" of foreign table \"%s\"", reader->declared.column, reader->declared.table);
 }
 
 static void
@@ -123,14 +109,14 @@ reader_fill(ColumnReader *reader, const chc_column *column, size_t first, size_t
     reader->batch.has_misfits = false;
     memset(reader->batch.states, ROW_VALUE, count);
     error_context_stack = &context;
-    if (reader->is_secret)
+    if (reader->declared.is_secret)
         decode_secretly(reader, column, first);
     else
         decoder_run(reader->decoder, column, first, &reader->batch);
     error_context_stack = context.previous;
 
     /* The planner trusts NOT NULL. */
-    if (reader->attribute->attnotnull)
+    if (reader->declared.is_not_null)
         reject_nulls(&reader->batch);
 }
 
@@ -193,16 +179,16 @@ hint_better_type(const Misfit *misfit, Oid type, int32 typmod)
 void
 reader_raise(const ColumnReader *reader, const chc_column *column, size_t first, size_t i)
 {
-    Form_pg_attribute attribute = reader->attribute;
-    const char *name = NameStr(attribute->attname);
-    Misfit *misfit = batch_misfit(&reader->batch, i, column, first, attribute->atttypid, attribute->atttypmod);
+    const Declaration *declared = &reader->declared;
+    const char *name = declared->column;
+    Misfit *misfit = batch_misfit(&reader->batch, i, column, first, declared->type, declared->typmod);
     int sqlstate = misfits[misfit->state].sqlstate;
     Oid type = InvalidOid;
     int32 typmod = -1;
 
     if (misfit->state == MISFIT_NULL)
         ereport(ERROR, errcode(sqlstate),
-                errmsg("null value for column \"%s\" of foreign table \"%s\"", name, reader->table_name),
+                errmsg("null value for column \"%s\" of foreign table \"%s\"", name, reader->declared.table),
                 errdetail("The column is declared NOT NULL, but the remote value is NULL."));
     if (reader->batch.states[i] != MISFIT_INSIDE)
         misfit->path = NULL;
@@ -210,13 +196,13 @@ reader_raise(const ColumnReader *reader, const chc_column *column, size_t first,
     if (sqlstate == ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE && TypeCategory(type) != TYPCATEGORY_NUMERIC)
         sqlstate = ERRCODE_DATETIME_VALUE_OUT_OF_RANGE;
 
-    char *value = reader->is_secret || misfit->column == NULL ? NULL : show_value(misfit->column, misfit->row, type);
-    bool has_path = !reader->is_secret && misfit->path != NULL && *misfit->path != '\0'; /* JSON's paths are data */
+    char *value = reader->declared.is_secret || misfit->column == NULL ? NULL : show_value(misfit->column, misfit->row, type);
+    bool has_path = !reader->declared.is_secret && misfit->path != NULL && *misfit->path != '\0'; /* JSON's paths are data */
     char *place = has_path ? psprintf(" in field \"%s\"", misfit->path) : "";
 
     ereport(ERROR, errcode(sqlstate),
             errmsg("%s for column \"%s\" of foreign table \"%s\"", misfits[misfit->state].summary, name,
-                   reader->table_name),
+                   reader->declared.table),
             errdetail("The remote %s value%s%s%s %s type %s.", printable_type(misfit->remote), value != NULL ? " " : "",
                       value != NULL ? value : "", place, misfits[misfit->state].explanation,
                       format_type_with_typemod(misfit->type, misfit->typmod)),

@@ -184,15 +184,15 @@ limit_parts(chc_type *column)
 }
 
 chc_type *
-choose_subcolumns(const RemoteColumn *column, Form_pg_attribute attribute, ColumnUse use, bool keeps_first)
+choose_subcolumns(const RemoteColumn *column, const Var *declared, ColumnUse use, bool keeps_first)
 {
-    bool can_choose = attribute != NULL && !column->is_shadowed && type_has_fields(attribute->atttypid);
+    bool can_choose = declared != NULL && type_has_fields(declared->vartype);
 
     if (!can_choose && column->members == NIL)
         return NULL;
 
     chc_type *layout = column_type(column);
-    const Binding *binding = can_choose ? bind_shapes(layout, attribute->atttypid, attribute->atttypmod) : NULL;
+    const Binding *binding = can_choose ? bind_shapes(layout, declared->vartype, declared->vartypmod) : NULL;
 
     if (binding != NULL && binding->mismatch == NULL)
         (void) choose(binding, binding->schema.root, use, false);
@@ -223,6 +223,14 @@ quoted(const char *before, const char *name)
     return text.data;
 }
 
+char *
+field_subcolumn(const char *name, const chc_type *tuple, size_t index)
+{
+    const char *field = chc_type_has_names(tuple) ? local_spelling(tuple->children[index].field) : psprintf("%zu", index + 1);
+
+    return field != NULL && !has_ambiguous_names(tuple) ? quoted(name, field) : NULL;
+}
+
 static void
 add_names(List **names, const char *name, const chc_type *type, bool is_pair)
 {
@@ -239,14 +247,12 @@ add_names(List **names, const char *name, const chc_type *type, bool is_pair)
         else if (is_pair)
             add_names(names, quoted(name, i == 0 ? "keys" : "values"), child, false);
         else
-            add_names(names,
-                      quoted(name, chc_type_has_names(type) ? local_spelling(child->field) : psprintf("%zu", i + 1)),
-                      child, false);
+            add_names(names, field_subcolumn(name, type, i), child, false);
     }
 }
 
-void
-append_subcolumns(StringInfo sql, const RemoteColumn *column, const chc_type *layout)
+List *
+subcolumn_names(const RemoteColumn *column, const chc_type *layout)
 {
     List *names = NIL;
     ListCell *cell;
@@ -256,6 +262,5 @@ append_subcolumns(StringInfo sql, const RemoteColumn *column, const chc_type *la
     foreach(cell, column->members)
         add_names(&names, quoted("", ((RemoteColumn *) lfirst(cell))->name.text),
                   &layout->children->children[foreach_current_index(cell)], false);
-    foreach(cell, names)
-        appendStringInfo(sql, "%s%s", foreach_current_index(cell) > 0 ? ", " : "", (char *) lfirst(cell));
+    return names;
 }

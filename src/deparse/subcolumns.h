@@ -4,8 +4,7 @@
 #ifndef CHC_DEPARSE_SUBCOLUMNS_H
 #define CHC_DEPARSE_SUBCOLUMNS_H
 
-#include "catalog/pg_attribute.h"
-#include "lib/stringinfo.h"
+#include "nodes/primnodes.h"
 
 #include "remote/columns.h"
 
@@ -22,11 +21,14 @@ bool type_has_fields(Oid type);
 
 /*
  * The column's type, marked as native/parts.h describes, or NULL to fetch it as one column. A flattened Nested always
- * has parts, and with keeps_first its first member is one. attribute is NULL to leave nothing out.
+ * has parts, and with keeps_first its first member is one. declared is NULL to leave nothing out.
  */
-chc_type *choose_subcolumns(const RemoteColumn *column, Form_pg_attribute attribute, ColumnUse use, bool keeps_first);
+chc_type *choose_subcolumns(const RemoteColumn *column, const Var *declared, ColumnUse use, bool keeps_first);
 
-/* Their names, separated by commas. */
-void append_subcolumns(StringInfo sql, const RemoteColumn *column, const chc_type *layout);
+/* The SQL name of an element of the Tuple that has this one. NULL if it has none that is unambiguous. */
+char *field_subcolumn(const char *name, const chc_type *tuple, size_t index);
+
+/* Their names, as SQL. */
+List *subcolumn_names(const RemoteColumn *column, const chc_type *layout);
 
 #endif

@@ -7,6 +7,7 @@
 #include "foreign/fdwapi.h"
 
 void add_scan_callbacks(FdwRoutine *routine);
+void add_explain_callbacks(FdwRoutine *routine);
 void add_import_callbacks(FdwRoutine *routine);
 
 #endif

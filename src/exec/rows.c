@@ -4,8 +4,9 @@
 #include "postgres.h"
 
 #include "access/sysattr.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/rel.h"
 
 #include "convert/allocator.h"
 #include "exec/rows.h"
@@ -23,66 +24,80 @@
 #define MAX_BATCH_MEMORY ((size_t) 4 * 1024 * 1024)
 
 static void
-check_parts(int status, const char *column, const char *table, const chc_error *err)
+check_parts(int status, const Declaration *declared, const chc_error *err)
 {
     if (status != CHC_OK)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("cannot read column \"%s\" of foreign table \"%s\": %s", column, table, err->message),
-                errhint("Declare each field as an array column of its own, named \"%s.field\".", column));
+                errmsg("cannot read column \"%s\" of foreign table \"%s\": %s", declared->column, declared->table, err->message),
+                errhint("Declare each field as an array column of its own, named \"%s.field\".", declared->column));
+}
+
+static bool
+may_select(Oid viewer, Oid relid, AttrNumber attnum)
+{
+    return OidIsValid(viewer) && (pg_class_aclcheck(relid, viewer, ACL_SELECT) == ACLCHECK_OK ||
+                                  pg_attribute_aclcheck(relid, attnum, viewer, ACL_SELECT) == ACLCHECK_OK);
+}
+
+/* A computed value is blamed on the first column that goes into it. */
+static Declaration
+declaration_of(const Field *field, Oid viewer)
+{
+    bool has_column = OidIsValid(field->relid);
+
+    return (Declaration){
+        .table = has_column ? get_rel_name(field->relid) : "?",
+        .column = has_column ? get_attname(field->relid, field->attnum, false) : "?",
+        .type = field->type,
+        .typmod = field->typmod,
+        .is_not_null = field->is_not_null,
+        .is_secret = !field->is_column || !may_select(viewer, field->relid, field->attnum),
+    };
 }
 
 static void
-make_readers(Rows *rows, const RowSource *source)
+make_readers(Rows *rows, List *positions, Oid viewer)
 {
     const chc_column *parts = query_header(rows->query)->columns;
     chc_error err;
 
     rows->readers = palloc(rows->ncolumns * sizeof(ColumnReader));
-    for (int i = 0; i < rows->ncolumns; parts += chc_count_parts(rows->layouts[i++]))
+    for (int i = 0; i < rows->ncolumns; i++)
     {
-        AttrNumber attnum = (AttrNumber) list_nth_int(source->attnums, i);
-        chc_type *layout = rows->layouts[i];
+        const Field *field = list_nth(rows->fields, i);
+        Declaration declared = declaration_of(field, viewer);
 
-        if (layout != NULL)
-            check_parts(chc_adopt_part_types(layout, parts, &err),
-                        NameStr(TupleDescAttr(RelationGetDescr(source->table), attnum - 1)->attname),
-                        RelationGetRelationName(source->table), &err);
-        reader_init(&rows->readers[i], source->table, attnum, layout != NULL ? layout : parts->type, rows->capacity,
-                    source->viewer);
+        if (field->layout != NULL)
+            check_parts(chc_adopt_part_types(field->layout, parts, &err), &declared, &err);
+        reader_init(&rows->readers[i], &declared, list_nth_int(positions, field->target),
+                    field->layout != NULL ? field->layout : parts->type, rows->capacity);
+        parts += chc_count_parts(field->layout);
     }
 }
 
 Rows *
-rows_open(const RowSource *source)
+rows_open(ScanRequest *request, List *positions, Oid viewer)
 {
-    MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw rows", ALLOCSET_DEFAULT_SIZES);
-    MemoryContext caller = MemoryContextSwitchTo(context);
-    Rows *rows = palloc0(sizeof(*rows));
-    TableQuery *query = table_query_new(source->account, source->table, source->attnums, source->uses);
+    RemoteQuery *query = request_start(request);
 
-    rows->context = context;
-    rows->ncolumns = list_length(source->attnums);
+    if (query == NULL)
+        return NULL;
+
+    Rows *rows = palloc0(sizeof(*rows));
+
+    rows->query = query;
+    rows->fields = request->statement.fields;
+    rows->ncolumns = list_length(rows->fields);
     rows->capacity = Max(MIN_BATCH_ROWS, Min(MAX_BATCH_ROWS, BATCH_VALUES / Max(rows->ncolumns, 1)));
 
     /* Unlike the default kind, this context serves large requests too from the block that it keeps across resets. */
-    rows->batch_context =
-        GenerationContextCreate(context, "chc_fdw batch", BATCH_MEMORY, BATCH_MEMORY, ALLOCSET_DEFAULT_MAXSIZE);
+    rows->batch_context = GenerationContextCreate(CurrentMemoryContext, "chc_fdw batch", BATCH_MEMORY, BATCH_MEMORY,
+                                                  ALLOCSET_DEFAULT_MAXSIZE);
     rows->limit = FIRST_BATCH_ROWS;
-    rows->query = query_start(&query->request);
-    rows->sql = query->select.sql;
-    rows->layouts = query->select.layouts;
     rows->columns = palloc(rows->ncolumns * sizeof(chc_column));
     rows->arena = context_arena();
-    make_readers(rows, source);
-    MemoryContextSwitchTo(caller);
+    make_readers(rows, positions, viewer);
     return rows;
-}
-
-void
-rows_close(Rows *rows)
-{
-    query_end(rows->query);
-    MemoryContextDelete(rows->context);
 }
 
 static bool
@@ -97,15 +112,41 @@ next_block(Rows *rows)
     chc_error err;
 
     chc_arena_reset(rows->arena);
-    for (int i = 0; i < rows->ncolumns; parts += chc_count_parts(rows->layouts[i++]))
+    for (int i = 0; i < rows->ncolumns; i++)
     {
-        if (rows->layouts[i] == NULL)
+        const chc_type *layout = ((Field *) list_nth(rows->fields, i))->layout;
+
+        if (layout == NULL)
             rows->columns[i] = *parts;
         else
-            check_parts(chc_join_parts(rows->layouts[i], parts, rows->arena, &rows->columns[i], &err),
-                        NameStr(rows->readers[i].attribute->attname), rows->readers[i].table_name, &err);
+            check_parts(chc_join_parts(layout, parts, rows->arena, &rows->columns[i], &err), &rows->readers[i].declared, &err);
+        parts += chc_count_parts(layout);
     }
     return true;
+}
+
+/* Into the batch of the last part. A row with a misfit keeps that state in the part that has it. */
+static void
+finish_values(const Field *field, ColumnReader *last)
+{
+    const ColumnReader *first = last - (field->nparts - 1);
+    Batch *result = &last->batch;
+    Datum *parts = palloc(field->nparts * sizeof(Datum));
+
+    for (size_t row = 0; row < result->count; row++)
+    {
+        bool isnull = false;
+
+        for (int i = 0; i < field->nparts; i++)
+        {
+            parts[i] = first[i].batch.values[row];
+            isnull |= first[i].batch.states[row] != ROW_VALUE;
+        }
+        if (!isnull)
+            result->values[row] = field->finish(parts, &isnull);
+        if (isnull)
+            batch_set_null(result, row);
+    }
 }
 
 bool
@@ -126,7 +167,11 @@ rows_next_batch(Rows *rows)
 
     for (int i = 0; i < rows->ncolumns; i++)
     {
+        const Field *field = list_nth(rows->fields, i);
+
         reader_fill(&rows->readers[i], &rows->columns[i], rows->first, rows->count);
+        if (field->finish != NULL)
+            finish_values(field, &rows->readers[i]);
         rows->has_misfits |= rows->readers[i].batch.has_misfits;
     }
     MemoryContextSwitchTo(caller);

@@ -7,7 +7,7 @@
 #include "executor/tuptable.h"
 
 #include "convert/reader.h"
-#include "exec/table_query.h"
+#include "exec/request.h"
 
 /* The rows come from the current batch, which is part of the current block. */
 typedef struct Rows
@@ -16,32 +16,27 @@ typedef struct Rows
     size_t count;
     bool has_misfits;
     int ncolumns;
-    ColumnReader *readers;
+    ColumnReader *readers; /* one for each Field. Of those for one attribute, the last has its value */
 
     const chc_block *block;
     chc_column *columns; /* of the block, one for each reader */
-    chc_type **layouts;  /* see TableSelect */
+    List *fields;
     chc_arena *arena;    /* for columns that are put together from parts */
     size_t first;        /* the row of the block that starts the batch */
     size_t capacity;     /* of a batch */
     size_t limit;        /* of the next one */
     RemoteQuery *query;
-    const char *sql;
-    MemoryContext context;
     MemoryContext batch_context;
 } Rows;
 
-typedef struct RowSource
-{
-    Account account;
-    Oid viewer; /* see reader_init */
-    Relation table;
-    List *attnums, *uses; /* see TableSelect */
-} RowSource;
-
-/* Starts the query. */
-Rows *rows_open(const RowSource *source);
-void rows_close(Rows *rows);
+/*
+ * Starts the query, or returns NULL if the request is withdrawn. positions is as in a ScanPlan. To finish, end
+ * the query and delete the memory context.
+ *
+ * Errors quote a value only if `viewer` may select the column straight from the table, since a view or a row security
+ * policy may hide its row. InvalidOid means that they never do.
+ */
+Rows *rows_open(ScanRequest *request, List *positions, Oid viewer);
 
 bool rows_next_batch(Rows *rows);
 

@@ -1,113 +1,138 @@
 /*
- * scan.c: the executor's side of a foreign scan: begin, iterate, rescan, explain and end.
+ * scan.c: the executor's side of a foreign scan: begin, iterate, rescan and end.
  */
 #include "postgres.h"
 
-#include "commands/explain.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
-#include "utils/tuplestore.h"
-#if PG_VERSION_NUM >= 180000
-#include "commands/explain_format.h"
-#include "commands/explain_state.h"
-#endif
 
+#include "deparse/bind.h"
 #include "exec/callbacks.h"
-#include "exec/rows.h"
-#include "plan/scan_plan.h"
+#include "exec/replan.h"
+#include "exec/scan.h"
 
-typedef struct TableScan
+static TupleTableSlot *
+make_slot(ForeignScanState *node, const TupleTableSlotOps *kind)
 {
-    Rows *rows; /* NULL before the query starts and after it ends */
-    bool started;
-    const char *sql; /* of its first query */
-    RowSource source;
-    TupleTableSlot *slot; /* virtual, unlike the executor's own, so that nodes above copy a row only once */
+    TupleTableSlot *slot = ExecInitExtraTupleSlot(node->ss.ps.state, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor, kind);
 
-    /*
-     * ClickHouse has no snapshots. So a scan that may be rescanned keeps its rows, and all passes see the same ones.
-     * The spool is read before the query, which a pass may have left unfinished.
-     */
-    Tuplestorestate *spool;
-    TupleTableSlot *spool_slot;
-} TableScan;
-
-/* The users are those of now, when privileges were checked: another may fetch from a cursor. */
-static RowSource
-source_of(const ForeignScanState *node)
-{
-    const ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
-    ScanPlan details = scan_plan_of(plan);
-#if PG_VERSION_NUM >= 160000
-    Oid view_owner = plan->checkAsUser;
-#else
-    Oid view_owner = exec_rt_fetch(plan->scan.scanrelid, node->ss.ps.state)->checkAsUser;
-#endif
-    Oid userid = OidIsValid(view_owner) ? view_owner : GetUserId();
-
-    return (RowSource){
-        .account = {plan->fs_server, userid},
-        .viewer = userid == GetUserId() ? userid : InvalidOid, /* another's mapping may see other rows */
-        .table = node->ss.ss_currentRelation,
-        .attnums = details.attnums,
-        .uses = details.uses,
-    };
+    if (node->ss.ss_currentRelation != NULL)
+        slot->tts_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
+    return slot;
 }
 
+static void
+start_spool(ForeignScanState *node, RemoteScan *scan)
+{
+    MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+
+    scan->spool = tuplestore_begin_heap(false, false, work_mem);
+    scan->spool_slot = make_slot(node, &TTSOpsMinimalTuple);
+    MemoryContextSwitchTo(caller);
+}
+
+/* The users are those of now, when privileges were checked: another may fetch from a cursor. */
 static void
 begin_scan(ForeignScanState *node, int eflags)
 {
     const ForeignScan *plan = (ForeignScan *) node->ss.ps.plan;
-    TupleDesc desc = node->ss.ss_ScanTupleSlot->tts_tupleDescriptor;
-    TableScan *scan = palloc0(sizeof(*scan));
+    RemoteScan *scan = node->fdw_state = palloc0(sizeof(*scan));
 
-    node->fdw_state = scan;
-    scan->source = source_of(node);
-    scan->slot = ExecInitExtraTupleSlot(node->ss.ps.state, desc, &TTSOpsVirtual);
-    memset(scan->slot->tts_isnull, true, desc->natts * sizeof(bool));
-    if ((eflags & EXEC_FLAG_REWIND) || scan_plan_of(plan).may_rescan)
-    {
-        scan->spool = tuplestore_begin_heap(false, false, work_mem);
-        scan->spool_slot = ExecInitExtraTupleSlot(node->ss.ps.state, desc, &TTSOpsMinimalTuple);
-    }
+    scan->plan = scan_plan_of(plan);
+    scan->account = (Account){plan->fs_server, OidIsValid(scan->plan.view_owner) ? scan->plan.view_owner : GetUserId()};
+    scan->viewer = scan->account.userid == GetUserId() ? GetUserId() : InvalidOid; /* another's mapping may see other rows */
+    scan->parameters = ExecInitExprList(plan->fdw_exprs, &node->ss.ps);
+    scan->context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw rows", ALLOCSET_DEFAULT_SIZES);
+    scan->slot = make_slot(node, &TTSOpsVirtual);
+    memset(scan->slot->tts_isnull, true, scan->slot->tts_tupleDescriptor->natts * sizeof(bool));
+    if ((eflags & EXEC_FLAG_REWIND) || scan->plan.may_rescan)
+        start_spool(node, scan);
 }
 
-/* Not at begin_scan: a scan that is pruned, explained or never reached needs no server. */
-static void
-start_query(ForeignScanState *node, TableScan *scan)
+ParamListInfo
+scan_values(ForeignScanState *node)
 {
-    MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+    const RemoteScan *scan = node->fdw_state;
+    ParamListInfo values = makeParamList(list_length(scan->parameters));
+    ListCell *cell;
 
-    scan->rows = rows_open(&scan->source);
-    scan->started = true;
-    if (scan->sql == NULL)
-        scan->sql = pstrdup(scan->rows->sql);
-    MemoryContextSwitchTo(caller);
+    foreach(cell, scan->parameters)
+    {
+        ExprState *state = lfirst(cell);
+        ParamExternData *value = &values->params[foreach_current_index(cell)];
+
+        value->value = ExecEvalExpr(state, node->ss.ps.ps_ExprContext, &value->isnull);
+        value->ptype = exprType((Node *) state->expr);
+        value->pflags = PARAM_FLAG_CONST;
+    }
+    return values;
 }
 
+static bool
+same_values(ParamListInfo a, ParamListInfo b)
+{
+    for (int i = 0; a != NULL && i < a->numParams; i++)
+    {
+        const ParamExternData *x = &a->params[i], *y = &b->params[i];
+
+        if (x->isnull != y->isnull ||
+            (!x->isnull && !datum_image_eq(x->value, y->value, get_typbyval(x->ptype), get_typlen(x->ptype))))
+            return false;
+    }
+    return true;
+}
+
+QueryStats
+scan_stats(const RemoteScan *scan)
+{
+    if (scan->rows == NULL)
+        return scan->stats;
+
+    QueryStats stats = query_stats(scan->rows->query);
+
+    stats.read_rows += scan->stats.read_rows;
+    stats.read_bytes += scan->stats.read_bytes;
+    stats.received_rows += scan->stats.received_rows;
+    stats.received_bytes += scan->stats.received_bytes;
+    return stats;
+}
+
+/* Frees the connection for the scans that follow. */
 static void
-stop_query(TableScan *scan)
+stop_rows(RemoteScan *scan)
 {
     Rows *rows = scan->rows;
+    QueryDesc *replanned = scan->replanned;
 
     ExecClearTuple(scan->slot);
+    scan->stats = scan_stats(scan);
     scan->rows = NULL;
+    scan->replanned = NULL;
     if (rows != NULL)
-        rows_close(rows);
+    {
+        query_end(rows->query);
+        MemoryContextDelete(rows->batch_context);
+    }
+    if (replanned != NULL)
+        replan_end(replanned);
 }
 
 /* Whether the scan's filter can do without these columns, and gives a row the same answer on every pass. */
 static bool
-filter_can_judge(const Scan *plan, const TableScan *scan, const Bitmapset *misfits)
+filter_can_judge(const ForeignScan *plan, const RemoteScan *scan, const Bitmapset *misfits)
 {
     Bitmapset *columns = NULL;
 
-    pull_varattnos((Node *) plan->plan.qual, plan->scanrelid, &columns);
+    pull_varattnos((Node *) plan->scan.plan.qual, plan->fdw_scan_tlist != NIL ? INDEX_VAR : (int) plan->scan.scanrelid, &columns);
     return !bms_overlap(columns, misfits) && !bms_is_member(WHOLE_ROW_BIT, columns) &&
-           (scan->spool == NULL || bms_is_empty(plan->plan.extParam)) &&
-           !contain_volatile_functions((Node *) plan->plan.qual);
+           (scan->spool == NULL || bms_is_empty(plan->scan.plan.extParam)) &&
+           !contain_volatile_functions((Node *) plan->scan.plan.qual);
 }
 
 /*
@@ -115,7 +140,7 @@ filter_can_judge(const Scan *plan, const TableScan *scan, const Bitmapset *misfi
  * here or on the server. Returns true to skip the row.
  */
 static bool
-skip_or_raise_misfit(ForeignScanState *node, const TableScan *scan)
+skip_or_raise_misfit(ForeignScanState *node, const RemoteScan *scan)
 {
     ExprContext *context = node->ss.ps.ps_ExprContext;
     Bitmapset *misfits = rows_misfits(scan->rows);
@@ -123,35 +148,133 @@ skip_or_raise_misfit(ForeignScanState *node, const TableScan *scan)
     if (misfits == NULL)
         return false;
     context->ecxt_scantuple = scan->slot;
-    scan->slot->tts_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
-    if (!filter_can_judge((Scan *) node->ss.ps.plan, scan, misfits) || ExecQual(node->ss.ps.qual, context))
+    if (!filter_can_judge((ForeignScan *) node->ss.ps.plan, scan, misfits) || ExecQual(node->ss.ps.qual, context))
         rows_raise_misfit(scan->rows);
     InstrCountFiltered1(node, 1);
     ResetExprContext(context);
     return true;
 }
 
-static pg_attribute_always_inline bool
-fetch_row(ForeignScanState *node, TableScan *scan)
+static bool
+fetch_replanned(RemoteScan *scan)
 {
-    if (unlikely(!scan->started))
-        start_query(node, scan);
-    if (unlikely(scan->rows == NULL))
+    TupleTableSlot *row = scan->replanned != NULL ? replan_next(scan->replanned) : NULL;
+    ListCell *cell;
+
+    if (row == NULL)
+    {
+        stop_rows(scan);
         return false;
+    }
+    ExecClearTuple(scan->slot);
+    foreach(cell, scan->plan.positions)
+        scan->slot->tts_values[lfirst_int(cell)] =
+            slot_getattr(row, foreach_current_index(cell) + 1, &scan->slot->tts_isnull[lfirst_int(cell)]);
+    ExecStoreVirtualTuple(scan->slot);
+    return true;
+}
+
+static pg_attribute_always_inline bool
+fetch_row(ForeignScanState *node, RemoteScan *scan)
+{
+    if (unlikely(scan->rows == NULL))
+        return fetch_replanned(scan);
     do
     {
         ExecClearTuple(scan->slot);
         if (unlikely(!rows_next(scan->rows, scan->slot)))
         {
-            stop_query(scan); /* frees the connection for the scans that follow */
+            stop_rows(scan);
             return false;
         }
     } while (unlikely(scan->rows->has_misfits) && skip_or_raise_misfit(node, scan));
     return true;
 }
 
+static void
+put_constants(RemoteScan *scan)
+{
+    ListCell *cell;
+
+    foreach(cell, scan->request->statement.constant_targets)
+    {
+        const TargetEntry *entry = lfirst(cell);
+        int position = list_nth_int(scan->plan.positions, entry->resno - 1);
+
+        scan->slot->tts_values[position] = castNode(Const, entry->expr)->constvalue;
+        scan->slot->tts_isnull[position] = false;
+    }
+}
+
+/* Any row may yet show that the statement has to be run in another way, so none is given out before the last. */
+static void
+hold_back_rows(ForeignScanState *node, RemoteScan *scan)
+{
+    if (scan->spool == NULL)
+        start_spool(node, scan);
+    while (fetch_row(node, scan))
+    {
+        CHECK_FOR_INTERRUPTS();
+        tuplestore_puttupleslot(scan->spool, scan->slot);
+    }
+    if (scan->request->request.is_withdrawn)
+        tuplestore_clear(scan->spool);
+}
+
+static void
+run_query(ForeignScanState *node, RemoteScan *scan)
+{
+    EState *estate = node->ss.ps.state;
+    ScanRequest *request = scan->request = palloc0(sizeof(*request));
+    bool is_last_resort = replan_depth(estate) == 2;
+
+    request->given = (Statement){.query = bind_values(scan->plan.query, scan->values), .account = scan->account, .uses = scan->plan.uses};
+    request->may_withdraw = !is_last_resort;
+    scan->rows = rows_open(request, scan->plan.positions, scan->viewer);
+    if (scan->rows != NULL)
+    {
+        scan->sql = scan->sql != NULL ? scan->sql : MemoryContextStrdup(estate->es_query_cxt, request->statement.sql);
+        put_constants(scan);
+        if (request->statement.has_doubts)
+            hold_back_rows(node, scan);
+    }
+    if (!request->request.is_withdrawn)
+        return;
+    if (is_last_resort)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot scan foreign table \"%s\": %s", RelationGetRelationName(node->ss.ss_currentRelation),
+                       request->statement.refusal));
+    if (scan->refusal == NULL)
+        scan->refusal = MemoryContextStrdup(estate->es_query_cxt, request->statement.refusal);
+    scan->replanned = replan_start(estate, request->given.query, scan->account);
+}
+
+/* Not at begin_scan: a scan that is pruned, explained or never reached needs no server. */
+static void
+start_run(ForeignScanState *node, RemoteScan *scan)
+{
+    ParamListInfo values = scan_values(node);
+    bool goes_on = scan->is_rewound && same_values(scan->values, values);
+
+    if (!goes_on)
+    {
+        stop_rows(scan);
+        if (scan->spool != NULL)
+            tuplestore_clear(scan->spool);
+        MemoryContextReset(scan->context);
+
+        MemoryContext caller = MemoryContextSwitchTo(scan->context);
+
+        scan->values = copyParamList(values);
+        run_query(node, scan);
+        MemoryContextSwitchTo(caller);
+    }
+    scan->is_started = true;
+    scan->is_rewound = false;
+}
+
 static TupleTableSlot *
-iterate_with_spool(ForeignScanState *node, TableScan *scan)
+iterate_with_spool(ForeignScanState *node, RemoteScan *scan)
 {
     MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt); /* for a tuple read from disk */
     bool replayed =
@@ -168,8 +291,10 @@ iterate_with_spool(ForeignScanState *node, TableScan *scan)
 static TupleTableSlot *
 iterate_scan(ForeignScanState *node)
 {
-    TableScan *scan = node->fdw_state;
+    RemoteScan *scan = node->fdw_state;
 
+    if (unlikely(!scan->is_started))
+        start_run(node, scan);
     if (scan->spool != NULL)
         return iterate_with_spool(node, scan);
     (void) fetch_row(node, scan);
@@ -179,38 +304,22 @@ iterate_scan(ForeignScanState *node)
 static void
 rescan(ForeignScanState *node)
 {
-    TableScan *scan = node->fdw_state;
+    RemoteScan *scan = node->fdw_state;
 
     if (scan->spool != NULL)
         tuplestore_rescan(scan->spool);
-    else
-    {
-        stop_query(scan);
-        scan->started = false;
-    }
+    scan->is_rewound |= scan->is_started && scan->spool != NULL;
+    scan->is_started = false;
 }
 
 static void
 end_scan(ForeignScanState *node)
 {
-    TableScan *scan = node->fdw_state;
+    RemoteScan *scan = node->fdw_state;
 
-    stop_query(scan);
+    stop_rows(scan);
     if (scan->spool != NULL)
         tuplestore_end(scan->spool);
-}
-
-/* A scan that could have run and did not has no SQL, and auto_explain must not make it contact the server. */
-static void
-explain_scan(ForeignScanState *node, ExplainState *es)
-{
-    TableScan *scan = node->fdw_state;
-    const RowSource *source = &scan->source;
-
-    if (es->verbose && (node->ss.ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY))
-        scan->sql = table_query_new(source->account, source->table, source->attnums, source->uses)->select.sql;
-    if (es->verbose && scan->sql != NULL)
-        ExplainPropertyText("Remote SQL", scan->sql, es);
 }
 
 void
@@ -220,5 +329,4 @@ add_scan_callbacks(FdwRoutine *routine)
     routine->IterateForeignScan = iterate_scan;
     routine->ReScanForeignScan = rescan;
     routine->EndForeignScan = end_scan;
-    routine->ExplainForeignScan = explain_scan;
 }

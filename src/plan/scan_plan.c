@@ -1,67 +1,43 @@
 /*
- * scan_plan.c: the size, path and plan of a scan of one foreign table. Planning never contacts the server.
+ * scan_plan.c: turn a path into a plan. The SQL is written only when the scan starts, once all values are known.
  */
 #include "postgres.h"
 
 #include "access/table.h"
-#include "optimizer/cost.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
 #include "optimizer/planmain.h"
 #include "optimizer/prep.h"
-#include "optimizer/restrictinfo.h"
+#include "optimizer/tlist.h"
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "utils/rel.h"
 
 #include "deparse/subcolumns.h"
+#include "plan/callbacks.h"
 #include "plan/scan_plan.h"
+#include "plan/seal.h"
+#include "plan/targets.h"
 #include "plan/used_fields.h"
-
-/* ClickHouse tables are seldom small, and a plan made for too few rows fails far worse than one made for too many. */
-#define ASSUMED_ROWS 100000
-#define ROUND_TRIP_COST 100
 
 static List *
 pack_scan_plan(ScanPlan plan)
 {
-    return list_make3(plan.attnums, plan.uses, makeBoolean(plan.may_rescan));
+    return lappend(list_make5(plan.query, plan.positions, plan.uses, plan.notes, list_make1_oid(plan.view_owner)),
+                   makeBoolean(plan.may_rescan));
 }
 
 ScanPlan
 scan_plan_of(const ForeignScan *plan)
 {
     return (ScanPlan){
-        .attnums = linitial(plan->fdw_private),
-        .uses = lsecond(plan->fdw_private),
-        .may_rescan = boolVal(lthird(plan->fdw_private)),
+        .query = list_nth(plan->fdw_private, 0),
+        .positions = list_nth(plan->fdw_private, 1),
+        .uses = list_nth(plan->fdw_private, 2),
+        .notes = list_nth(plan->fdw_private, 3),
+        .view_owner = linitial_oid(list_nth(plan->fdw_private, 4)),
+        .may_rescan = boolVal(list_nth(plan->fdw_private, 5)),
     };
-}
-
-static void
-estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
-{
-    if (rel->tuples < 0)
-        rel->tuples = ASSUMED_ROWS;
-    set_baserel_size_estimates(root, rel);
-}
-
-static void
-add_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
-{
-    Cost startup = ROUND_TRIP_COST + rel->baserestrictcost.startup + rel->reltarget->cost.startup;
-    Cost total = startup + rel->tuples * (cpu_tuple_cost + rel->baserestrictcost.per_tuple) +
-                 rel->rows * rel->reltarget->cost.per_tuple;
-
-    add_path(rel, (Path *) create_foreignscan_path(root, rel, NULL, rel->rows,
-#if PG_VERSION_NUM >= 180000
-                                                   0,
-#endif
-                                                   startup, total, NIL, rel->lateral_relids, NULL,
-#if PG_VERSION_NUM >= 170000
-                                                   NIL,
-#endif
-                                                   NIL));
 }
 
 /*
@@ -84,32 +60,43 @@ whole_row_is_only_carried(const PlannerInfo *root, const RelOptInfo *rel)
 #endif
 }
 
-/* The plan's own target list may name every column just to save a projection, so this asks the relation's. */
-static void
-choose_columns(ScanPlan *plan, PlannerInfo *root, const RelOptInfo *rel, Oid relid, List *conditions)
+/* The Vars of the table's columns that the expressions use. *whole_row says whether all are used, and used whole. */
+static List *
+table_columns(PlannerInfo *root, const RelOptInfo *rel, List *expressions, bool *whole_row)
 {
-    Relation table = table_open(relid, NoLock);
-    TupleDesc desc = RelationGetDescr(table);
+    Relation table = table_open(planner_rt_fetch(rel->relid, root)->relid, NoLock);
     Bitmapset *used = NULL;
-    bool has_fields = false;
+    List *vars = NIL;
 
-    pull_varattnos((Node *) rel->reltarget->exprs, rel->relid, &used);
-    pull_varattnos((Node *) conditions, rel->relid, &used);
-
-    bool whole_row = bms_is_member(WHOLE_ROW_BIT, used) && !whole_row_is_only_carried(root, rel);
-
-    for (int attnum = 1; attnum <= desc->natts; attnum++)
+    pull_varattnos((Node *) expressions, rel->relid, &used);
+    *whole_row = bms_is_member(WHOLE_ROW_BIT, used) && !whole_row_is_only_carried(root, rel);
+    for (AttrNumber attnum = 1; attnum <= RelationGetNumberOfAttributes(table); attnum++)
     {
-        Form_pg_attribute attribute = TupleDescAttr(desc, attnum - 1);
+        Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), attnum - 1);
 
-        if (attribute->attisdropped || !(whole_row || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, used)))
-            continue;
-        plan->attnums = lappend_int(plan->attnums, attnum);
-        has_fields |= type_has_fields(attribute->atttypid);
+        if (!column->attisdropped && (*whole_row || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, used)))
+            vars = lappend(vars, makeVar((int) rel->relid, attnum, column->atttypid, column->atttypmod, column->attcollation, 0));
     }
     table_close(table, NoLock);
-    if (has_fields && !whole_row)
-        plan->uses = used_fields(root, rel, plan->attnums);
+    return vars;
+}
+
+/* Whether some are members of jsonb columns, and the rest are columns of the relation's own. */
+static bool
+has_members(const RelOptInfo *rel, List *targets)
+{
+    bool has_any = false;
+    ListCell *cell;
+
+    foreach(cell, targets)
+    {
+        const Var *var = lfirst(cell);
+
+        if (IsA(var, PlaceHolderVar) || (IsA(var, Var) && (var->varattno <= 0 || (Index) var->varno != rel->relid)))
+            return false;
+        has_any |= !IsA(var, Var);
+    }
+    return has_any;
 }
 
 /* Whether a query level gets values from those above that can change while it runs, as an InitPlan's cannot. */
@@ -136,20 +123,57 @@ is_inside_loop(const PlannerInfo *root)
     return false;
 }
 
+/* PostgreSQL has put the restrictions in order of security and cost. */
+static List *
+local_conditions(const RemoteRel *remote, const RelOptInfo *rel, List *restrictions)
+{
+    List *ordered = NIL;
+    ListCell *cell;
+
+    if (!IS_SIMPLE_REL(rel))
+        return remote->local;
+    foreach(cell, restrictions)
+    {
+        const RestrictInfo *restriction = lfirst(cell);
+
+        /* A gate is checked above the scan. One that is not the table's own comes from a lateral join. */
+        if (!restriction->pseudoconstant && (list_member_ptr(remote->local, restriction->clause) ||
+                                             !list_member_ptr(rel->baserestrictinfo, restriction)))
+            ordered = lappend(ordered, restriction->clause);
+    }
+    return ordered;
+}
+
+/*
+ * The scan of a table fills a tuple of the table's own layout. Its target list may then name every column just to
+ * save a projection, so the relation's says what is needed. Any other scan's tuple is its list of targets.
+ */
 static ForeignScan *
 make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *tlist, List *clauses, Plan *outer)
 {
-    List *conditions = extract_actual_clauses(clauses, false);
-    ScanPlan plan = {.may_rescan = is_inside_loop(root)};
+    const RemoteRel *remote = rel->fdw_private;
+    List *local = local_conditions(remote, rel, clauses);
+    List *recheck = may_recheck(root) ? make_ands_implicit((Expr *) remote->query->jointree->quals) : NIL;
+    List *needed = list_concat_copy(IS_UPPER_REL(rel) ? path->path.pathtarget->exprs : rel->reltarget->exprs, local);
+    List *targets = narrowest_targets(may_recheck(root) ? NULL : root, remote, list_concat_copy(needed, get_tlist_exprs(tlist, true)));
+    bool is_table_layout = remote->table != NULL && !has_members(remote->table, targets);
+    ScanPlan plan = {.notes = remote->notes, .view_owner = remote->view_owner, .may_rescan = is_inside_loop(root)};
+    List *parameters = NIL;
+    bool whole_row = false;
+    ListCell *cell;
 
-    choose_columns(&plan, root, rel, relid, conditions);
-    return make_foreignscan(tlist, conditions, rel->relid, NIL, pack_scan_plan(plan), NIL, NIL, outer);
+    if (is_table_layout)
+        targets = table_columns(root, remote->table, list_concat(needed, recheck), &whole_row);
+    foreach(cell, targets)
+        plan.positions = lappend_int(plan.positions, is_table_layout ? lfirst_node(Var, cell)->varattno - 1 : foreach_current_index(cell));
+    plan.uses = whole_row ? NIL : used_fields(root, targets);
+    plan.query = seal_query(root, remote, targets, &parameters);
+    return make_foreignscan(tlist, local, remote->table != NULL ? remote->table->relid : 0, parameters, pack_scan_plan(plan),
+                            is_table_layout ? NIL : add_to_flat_tlist(NIL, targets), recheck, outer);
 }
 
 void
-add_planner_callbacks(FdwRoutine *routine)
+add_plan_callbacks(FdwRoutine *routine)
 {
-    routine->GetForeignRelSize = estimate_size;
-    routine->GetForeignPaths = add_paths;
     routine->GetForeignPlan = make_plan;
 }

@@ -146,11 +146,11 @@ visit(Node *node, List *wanted, Search *search)
         (void) expression_tree_walker(node, visit_whole, search);
 }
 
-List *
-used_fields(PlannerInfo *root, const RelOptInfo *rel, List *attnums)
+/* For each attribute number of the table. */
+static List **
+wanted_paths(PlannerInfo *root, int varno)
 {
-    Search search = {.root = root, .relid = rel->relid, .paths = palloc0((rel->max_attr + 1) * sizeof(List *))};
-    List *uses = NIL;
+    Search search = {.root = root, .relid = varno, .paths = palloc0((root->simple_rel_array[varno]->max_attr + 1) * sizeof(List *))};
     ListCell *cell;
 
     (void) query_tree_walker(root->parse, visit_whole, &search, QTW_IGNORE_RANGE_TABLE);
@@ -163,11 +163,25 @@ used_fields(PlannerInfo *root, const RelOptInfo *rel, List *attnums)
         else
             (void) range_table_entry_walker(lfirst(cell), visit_whole, &search, QTW_IGNORE_JOINALIASES);
     }
-    foreach(cell, attnums)
-    {
-        List *paths = search.paths[lfirst_int(cell)];
+    return search.paths;
+}
 
-        uses = lappend(uses, list_member_ptr(paths, NIL) ? NIL : paths);
+List *
+used_fields(PlannerInfo *root, List *targets)
+{
+    List **paths = NULL;
+    List *uses = NIL;
+    int varno = 0;
+    ListCell *cell;
+
+    foreach(cell, targets)
+    {
+        const Var *var = lfirst(cell);
+        bool has_fields = IsA(var, Var) && type_has_fields(var->vartype);
+
+        if (has_fields && (paths == NULL || var->varno != varno))
+            paths = wanted_paths(root, varno = var->varno);
+        uses = lappend(uses, has_fields && !list_member_ptr(paths[var->varattno], NIL) ? paths[var->varattno] : NIL);
     }
     return uses;
 }

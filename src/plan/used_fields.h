@@ -6,7 +6,7 @@
 
 #include "nodes/pathnodes.h"
 
-/* A ColumnUse for each of the attribute numbers. References to the whole row are the caller's business. */
-List *used_fields(PlannerInfo *root, const RelOptInfo *rel, List *attnums);
+/* A ColumnUse for each of the targets. References to the whole row are the caller's business. */
+List *used_fields(PlannerInfo *root, List *targets);
 
 #endif

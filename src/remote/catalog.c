@@ -152,6 +152,59 @@ column_at(const chc_block *block, size_t row)
     return column;
 }
 
+static bool
+does_without(Request *request, const chc_exception *exception)
+{
+    return true;
+}
+
+/* Only the server knows what an aggregate function returns. If it will not say, the columns stay unreadable. */
+static void
+resolve_states(Account account, List *columns)
+{
+    static const chc_bytes prefix = CHC_BYTES("AggregateFunction(");
+    List *states = NIL;
+    StringInfoData sql;
+    ListCell *cell;
+
+    initStringInfo(&sql);
+    foreach(cell, columns)
+    {
+        const RemoteColumn *column = lfirst(cell);
+        chc_bytes name = column->type_name;
+
+        if (name.len < prefix.len || memcmp(name.data, prefix.data, prefix.len) != 0 || local_spelling(name) == NULL ||
+            column_type(column)->kind != CHC_AGGREGATE_FUNCTION)
+            continue;
+        appendStringInfo(&sql, "%stoTypeName(finalizeAggregation(materialize(defaultValueOfTypeName(",
+                         states == NIL ? "SELECT " : ", ");
+        append_literal(&sql, local_spelling(name));
+        appendStringInfoString(&sql, "))))");
+        states = lappend(states, lfirst(cell));
+    }
+
+    Request request = {.account = account, .sql = sql.data, .ncolumns = list_length(states), .withdraws = does_without};
+    RemoteQuery *query = states != NIL ? query_start(&request) : NULL;
+    const chc_block *block = query != NULL ? query_next(query) : NULL;
+
+    foreach(cell, block != NULL ? states : NIL)
+    {
+        RemoteColumn *column = lfirst(cell);
+
+        column->state_function = local_spelling(column_type(column)->function);
+        column->type_name = copy_at(block, foreach_current_index(cell), 0);
+    }
+    if (query != NULL)
+        query_end(query);
+}
+
+static List *
+complete_columns(Account account, List *columns)
+{
+    resolve_states(account, columns);
+    return group_flattened_columns(columns);
+}
+
 List *
 fetch_tables(Account account, const char *database, List *wanted)
 {
@@ -185,7 +238,7 @@ fetch_tables(Account account, const char *database, List *wanted)
     foreach(cell, tables)
     {
         table = lfirst(cell);
-        table->columns = group_flattened_columns(table->columns);
+        table->columns = complete_columns(account, table->columns);
     }
     return tables;
 }
@@ -206,11 +259,10 @@ sql_about(TableName name, const char *what, const char *system_table, const char
     return sql.data;
 }
 
-List *
-fetch_columns(Account account, TableName name)
+static List *
+read_columns(Request *request)
 {
-    char *sql = psprintf("%s AND " SELECTABLE, sql_about(name, "name, type, '', default_kind", "columns", "table"));
-    RemoteQuery *query = query_start(&(Request){.account = account, .sql = sql, .ncolumns = 4});
+    RemoteQuery *query = query_start(request);
     const chc_block *block;
     List *columns = NIL;
 
@@ -218,7 +270,24 @@ fetch_columns(Account account, TableName name)
         for (size_t row = 0; row < block->nrows; row++)
             columns = lappend(columns, column_at(block, row));
     query_end(query);
-    return group_flattened_columns(columns);
+    return complete_columns(request->account, columns);
+}
+
+List *
+fetch_columns(Account account, TableName name)
+{
+    char *sql = psprintf("%s AND " SELECTABLE, sql_about(name, "name, type, '', default_kind", "columns", "table"));
+
+    return read_columns(&(Request){.account = account, .sql = sql, .ncolumns = 4});
+}
+
+/* The third and fourth of its columns are about defaults, and so are empty. */
+List *
+describe_columns(Account account, const char *sql)
+{
+    char *describe = psprintf("DESCRIBE (SELECT * FROM %s)", sql);
+
+    return read_columns(&(Request){.account = account, .sql = describe, .ncolumns = 7, .has_user_settings = true});
 }
 
 void

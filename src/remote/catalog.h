@@ -34,6 +34,9 @@ List *fetch_tables(Account account, const char *database, List *wanted);
 /* One table's RemoteColumns, without comments. NIL if it does not exist. */
 List *fetch_columns(Account account, TableName name);
 
+/* The same for a subquery in parentheses, or the call of a parameterized view. */
+List *describe_columns(Account account, const char *sql);
+
 /* The engines of the tables that match a regular expression, as C strings, without the Merge table `except`. */
 List *fetch_engines_matching(Account account, TableName pattern, const char *except);
 

@@ -13,6 +13,24 @@
 
 #define MAX_TYPE_SHOWN 200
 
+RemoteColumn *
+copy_column(const RemoteColumn *column)
+{
+    RemoteColumn *copy = palloc(sizeof(*copy));
+    chc_bytes type_name = column->type_name;
+    ListCell *cell;
+
+    *copy = *column;
+    copy->name.text = pstrdup(column->name.text);
+    copy->type_name.data = type_name.len > 0 ? memcpy(palloc(type_name.len), type_name.data, type_name.len) : NULL;
+    copy->state_function = column->state_function != NULL ? pstrdup(column->state_function) : NULL;
+    copy->comment = "";
+    copy->members = NIL;
+    foreach(cell, column->members)
+        copy->members = lappend(copy->members, copy_column(lfirst(cell)));
+    return copy;
+}
+
 List *
 column_names(List *columns)
 {

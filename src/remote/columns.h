@@ -20,12 +20,16 @@ typedef struct RemoteColumn
     chc_bytes type_name;
     char *comment;
     bool is_alias;
+    char *state_function; /* of an AggregateFunction, with its parameters. type_name is then that of its result */
     List *members;    /* instead of a type, for a flattened Nested: the RemoteColumns that it is stored as */
     bool is_shadowed; /* other columns have names such as its subcolumns have */
 } RemoteColumn;
 
 /* ClickHouse stores Nested(a T, b U) as the Arrays n.a and n.b. This puts each such set into one column. */
 List *group_flattened_columns(List *columns);
+
+/* Without its comment, in CurrentMemoryContext. */
+RemoteColumn *copy_column(const RemoteColumn *column);
 
 /* Their names, as C strings. */
 List *column_names(List *columns);

@@ -10,9 +10,9 @@
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "convert/names.h"
 #include "remote/definition.h"
 
-#define MAX_AGE_MS 1000
 #define MAX_LINKS 8 /* from a table to those that it forwards to */
 
 typedef struct Key
@@ -20,21 +20,20 @@ typedef struct Key
     Oid relid, userid;
 } Key;
 
-struct Definition
+typedef struct Definition
 {
     Key key;
     Account account;
     TableName name;
 
-    bool is_old, is_verified; /* for this use */
-    TimestampTz verified_at;
+    TimestampTz verified_at;     /* 0 if nothing is known yet */
     uint64 fingerprint;          /* of the CREATE statements of all links */
     bool cannot_show[MAX_LINKS]; /* see fetch_create_statement */
     Engine engine;
 
     MemoryContext columns_context; /* NULL until they are fetched */
-    List *columns;
-};
+    List *columns, *names;
+} Definition;
 
 static MemoryContext cache_context;
 static HTAB *cache;
@@ -86,10 +85,11 @@ cached_name(TableName name)
                        MemoryContextStrdup(cache_context, name.table)};
 }
 
-Definition *
-definition_of(Account account, Oid relid, TableName name)
+/* It is valid until the next call. */
+static Definition *
+definition_of(const RemoteRelation *relation)
 {
-    Key key = {relid, account.userid};
+    Key key = {relation->relid, relation->account.userid};
     bool found;
 
     prepare_cache();
@@ -98,10 +98,8 @@ definition_of(Account account, Oid relid, TableName name)
 
     if (!found)
         *definition = (Definition){.key = key};
-    if (!same_name(definition->name, name)) /* the foreign table is new here, or has been renamed */
-        *definition = (Definition){.key = key, .account = account, .name = cached_name(name)};
-    definition->is_verified = false;
-    definition->is_old = TimestampDifferenceExceeds(definition->verified_at, GetCurrentTimestamp(), MAX_AGE_MS);
+    if (!same_name(definition->name, relation->name)) /* the foreign table is new here, or has been renamed */
+        *definition = (Definition){.key = key, .account = relation->account, .name = cached_name(relation->name)};
     return definition;
 }
 
@@ -145,63 +143,90 @@ follow_links(Definition *definition, Engine *engine)
     return fingerprint;
 }
 
-bool
-definition_verify(Definition *definition)
+static void
+drop_columns(Definition *definition)
 {
-    if (definition->is_verified)
+    if (definition->columns_context != NULL)
+        MemoryContextDelete(definition->columns_context);
+    definition->columns_context = NULL;
+}
+
+static bool
+verify(Definition *definition, TimestampTz since)
+{
+    if (definition->verified_at != 0 && definition->verified_at >= since)
         return false;
 
     Engine engine;
     uint64 fingerprint = follow_links(definition, &engine);
 
-    definition->is_verified = true;
     definition->verified_at = GetCurrentTimestamp();
     if (fingerprint == definition->fingerprint)
         return false;
     definition->fingerprint = fingerprint;
     definition->engine = engine;
-    if (definition_has_columns(definition))
-        MemoryContextDelete(definition->columns_context);
-    definition->columns_context = NULL;
+    drop_columns(definition);
     return true;
 }
 
-Engine
-definition_engine(Definition *definition)
+bool
+definition_verify(const RemoteRelation *relation, TimestampTz since)
 {
-    if (definition->is_old)
-        (void) definition_verify(definition);
-    return definition->engine;
+    return relation->sql == NULL && verify(definition_of(relation), since);
+}
+
+Engine
+definition_engine(const RemoteRelation *relation)
+{
+    (void) definition_verify(relation, 0);
+    return relation->sql != NULL ? ENGINE_VIEW : definition_of(relation)->engine;
 }
 
 void
-definition_refuses_final(Definition *definition)
+definition_refuses_final(const RemoteRelation *relation)
 {
-    (void) definition_verify(definition);
-    definition->engine = ENGINE_PLAIN;
+    definition_of(relation)->engine = ENGINE_PLAIN;
 }
 
 bool
-definition_has_columns(const Definition *definition)
+definition_has_columns(const RemoteRelation *relation)
 {
-    return definition->columns_context != NULL;
+    return definition_of(relation)->columns_context != NULL;
+}
+
+void
+definition_forget_columns(const RemoteRelation *relation)
+{
+    drop_columns(definition_of(relation));
 }
 
 /* The fingerprint is taken first, so that it shows any change since the columns were fetched. */
-List *
-definition_columns(Definition *definition)
+static void
+load_columns(Definition *definition, const RemoteRelation *relation)
 {
-    if (definition->is_old || !definition_has_columns(definition))
-        (void) definition_verify(definition);
-    if (definition_has_columns(definition))
-        return definition->columns;
+    if (relation->sql == NULL)
+        (void) verify(definition, 0);
 
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw columns", ALLOCSET_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
 
-    definition->columns = fetch_columns(definition->account, definition->name);
+    definition->columns = relation->sql != NULL ? describe_columns(relation->account, relation->sql)
+                                                : fetch_columns(relation->account, relation->name);
+    definition->names = column_names(definition->columns);
     MemoryContextSwitchTo(caller);
     MemoryContextSetParent(context, cache_context);
     definition->columns_context = context;
-    return definition->columns;
+}
+
+RemoteColumn *
+definition_column(const RemoteRelation *relation, const char *name)
+{
+    Definition *definition = definition_of(relation);
+
+    if (definition->columns_context == NULL)
+        load_columns(definition, relation);
+
+    int index = find_name(name, definition->names);
+
+    return index >= 0 ? copy_column(list_nth(definition->columns, index)) : NULL;
 }

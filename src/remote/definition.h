@@ -1,31 +1,36 @@
 /*
  * definition.h: what this backend remembers of remote tables. Each part is fetched when it is first needed.
  *
- * A table can be altered or replaced at any time. What is remembered is checked once it is a second old, and whoever
- * could get a wrong answer from it before then calls definition_verify.
+ * A table can be altered or replaced at any time, and nothing here notices until it is told to look.
  */
 #ifndef CHC_REMOTE_DEFINITION_H
 #define CHC_REMOTE_DEFINITION_H
 
+#include "datatype/timestamp.h"
+
 #include "remote/engine.h"
 
-typedef struct Definition Definition;
+typedef struct RemoteRelation
+{
+    Account account;
+    Oid relid;
+    TableName name;
+    const char *sql; /* NULL, or what stands in FROM instead of the name: a subquery, or the call of a view */
+} RemoteRelation;
 
-/* For one use of the foreign table. It is valid until the next call. */
-Definition *definition_of(Account account, Oid relid, TableName name);
-
-/* Asks the server whether the table has changed, once per use. Returns whether it has, and voids the columns if so. */
-bool definition_verify(Definition *definition);
+/* Asks the server whether the table has changed, unless it has been asked since then. Returns whether it has. */
+bool definition_verify(const RemoteRelation *relation, TimestampTz since);
 
 /* That of the table at the end of any forwarding, as far as the server shows it. */
-Engine definition_engine(Definition *definition);
+Engine definition_engine(const RemoteRelation *relation);
 
 /* Notes that the server has refused FINAL, so that the engine is plain whatever it seemed. */
-void definition_refuses_final(Definition *definition);
+void definition_refuses_final(const RemoteRelation *relation);
 
-bool definition_has_columns(const Definition *definition);
+bool definition_has_columns(const RemoteRelation *relation);
+void definition_forget_columns(const RemoteRelation *relation);
 
-/* Its RemoteColumns. */
-List *definition_columns(Definition *definition);
+/* A copy of the column with that name, or the one that differs only in letter case. NULL if there is none. */
+RemoteColumn *definition_column(const RemoteRelation *relation, const char *name);
 
 #endif

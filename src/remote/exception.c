@@ -11,8 +11,15 @@
 
 enum
 {
+    UNKNOWN_FUNCTION = 46,
+    NOT_IMPLEMENTED = 48,
+    SYNTAX_ERROR = 62,
+    ILLEGAL_DIVISION = 153,
     READONLY = 164,
-    FUNCTION_THROW_IF_VALUE_IS_NON_ZERO = 395,
+    TOO_DEEP_AST = 167,
+    TOO_BIG_AST = 168,
+    TOO_DEEP_RECURSION = 306,
+    INVALID_JOIN_ON_EXPRESSION = 403,
     SETTING_CONSTRAINT_VIOLATION = 452,
 };
 
@@ -123,7 +130,7 @@ exception_message(const chc_exception *exception)
 static char *
 parse_thrown(const chc_exception *exception, int *sqlstate)
 {
-    if (exception->code != FUNCTION_THROW_IF_VALUE_IS_NON_ZERO)
+    if (exception->code != THROW_IF)
         return NULL;
 
     char *at = exception_message(exception);
@@ -152,6 +159,25 @@ exception_refuses_setting(const chc_exception *exception, const char *name)
             strstr(exception_message(exception), psprintf("'%s' setting", name)) != NULL) ||
            (exception->code == SETTING_CONSTRAINT_VIOLATION &&
             strstr(exception_message(exception), psprintf("Setting %s ", name)) != NULL);
+}
+
+bool
+exception_rejects_sql(const chc_exception *exception)
+{
+    switch (exception->code)
+    {
+        case UNKNOWN_FUNCTION:
+        case NOT_IMPLEMENTED:
+        case INVALID_JOIN_ON_EXPRESSION:
+        case TOO_DEEP_AST:
+        case TOO_BIG_AST:
+        case TOO_DEEP_RECURSION:
+        case ILLEGAL_FINAL:
+        case ILLEGAL_DIVISION: /* how the check of the columns' types fails */
+            return true;
+        default:
+            return exception->code == SYNTAX_ERROR && strstr(exception_message(exception), "Max query size") != NULL;
+    }
 }
 
 void

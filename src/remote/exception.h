@@ -7,12 +7,16 @@
 #include "native/client.h"
 
 #define ILLEGAL_FINAL 181
+#define THROW_IF 395
 
 int exception_sqlstate(const chc_exception *exception);
 char *exception_message(const chc_exception *exception);
 
 /* The user may not change this setting. The server says so before it starts the query. */
 bool exception_refuses_setting(const chc_exception *exception, const char *name);
+
+/* The server may take a simpler statement: this one is past its limits, or has something that its version lacks. */
+bool exception_rejects_sql(const chc_exception *exception);
 
 void raise_exception(const chc_exception *exception, const char *server_name);
 

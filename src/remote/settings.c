@@ -40,6 +40,7 @@ static const FixedSetting required[] = {
 /* Required of a query that aggregates. */
 static const FixedSetting for_aggregates[] = {
     {"empty_result_for_aggregation_by_empty_set", "0"},
+    {"empty_result_for_aggregation_by_constant_keys_on_empty_set", "1"},
     {"aggregate_functions_null_for_empty", "0"},
     {"distributed_group_by_no_merge", "0"},
     {"optimize_trivial_approximate_count_query", "0"},

@@ -1,0 +1,121 @@
+/*
+ * bind.c: bind the values of a query.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type_d.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+
+#include "deparse/bind.h"
+#include "deparse/value.h"
+
+static Query *
+with_clauses_changed(Query *query, Node *(*change)(void *, Node *), void *context)
+{
+    Query *bound = memcpy(palloc(sizeof(*query)), query, sizeof(*query));
+
+    bound->jointree = (FromExpr *) change(context, (Node *) query->jointree);
+    bound->targetList = (List *) change(context, (Node *) query->targetList);
+    bound->havingQual = change(context, query->havingQual);
+    bound->limitCount = change(context, query->limitCount);
+    bound->limitOffset = change(context, query->limitOffset);
+    return bound;
+}
+
+/* It folds as the planner does, so that a branch of a CASE that is not taken raises no error. */
+static Node *
+fold(void *root, Node *node)
+{
+    return estimate_expression_value(root, node);
+}
+
+Query *
+bind_values(Query *query, ParamListInfo parameters)
+{
+    PlannerGlobal global = {.type = T_PlannerGlobal, .boundParams = parameters};
+    PlannerInfo root = {.type = T_PlannerInfo, .glob = &global, .parse = query};
+
+    return with_clauses_changed(query, fold, &root);
+}
+
+/* context is not NULL inside a node that gives CaseTestExpr its value. */
+static bool
+depends_on_row(Node *node, void *context)
+{
+    if (node == NULL)
+        return false;
+    switch (nodeTag(node))
+    {
+        case T_Param:
+            return ((Param *) node)->paramkind != PARAM_EXTERN;
+        case T_CaseTestExpr:
+            return context == NULL;
+        case T_CaseExpr:
+            return expression_tree_walker(node, depends_on_row, ((CaseExpr *) node)->arg != NULL ? node : context);
+        case T_ArrayCoerceExpr:
+            return expression_tree_walker(node, depends_on_row, node);
+        case T_Var:
+        case T_Aggref:
+        case T_GroupingFunc:
+        case T_WindowFunc:
+        case T_PlaceHolderVar:
+        case T_SubPlan:
+        case T_AlternativeSubPlan:
+        case T_CurrentOfExpr:
+        case T_RangeTblRef:
+            return true;
+        default:
+            return expression_tree_walker(node, depends_on_row, context);
+    }
+}
+
+/* Most rules take NULL without a look, so the real value may yet be refused. */
+static Const *
+stand_in(Oid type, Oid collation)
+{
+    Oid base = getBaseType(type);
+    Family family = family_of(base);
+    Family element = family == FAMILY_ARRAY ? family_of(get_element_type(base)) : FAMILY_NONE;
+    Const *constant = makeNullConst(base, -1, collation);
+    const char *text = family & FAMILIES_TIME                                  ? "2000-01-01"
+                       : family & (FAMILIES_EXACT | FAMILY_FLOAT | FAMILY_TEXT) ? "1"
+                       : element & (FAMILIES_EXACT_NUMBER | FAMILY_TEXT)       ? "{1}"
+                                                                               : NULL;
+    Oid input, parameter;
+
+    if (text != NULL)
+    {
+        getTypeInputInfo(base, &input, &parameter);
+        constant->constvalue = OidInputFunctionCall(input, (char *) text, parameter, -1);
+        constant->constisnull = false;
+    }
+    return constant;
+}
+
+static Node *
+put_stand_ins(Node *node, void *has_stand_ins)
+{
+    if (node == NULL || IsA(node, Const))
+        return node;
+    if (IsA(node, List) || IsA(node, TargetEntry) || IsA(node, CaseWhen) || IsA(node, SortGroupClause) ||
+        depends_on_row(node, NULL) || contain_volatile_functions(node))
+        return expression_tree_mutator(node, put_stand_ins, has_stand_ins);
+    *(bool *) has_stand_ins = true;
+    return (Node *) stand_in(exprType(node), exprCollation(node));
+}
+
+static Node *
+rehearse(void *has_stand_ins, Node *node)
+{
+    return put_stand_ins(node, has_stand_ins);
+}
+
+Query *
+bind_stand_ins(Query *query, bool *has_stand_ins)
+{
+    return with_clauses_changed(query, rehearse, has_stand_ins);
+}

@@ -1,0 +1,210 @@
+/*
+ * fields.c: write the select list. A column is fetched as it is stored, and a computed value in a type that says what
+ * its integer counts.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type_d.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "access/htup_details.h"
+#include "utils/date.h"
+#include "utils/fmgrprotos.h"
+#include "utils/syscache.h"
+#include "utils/timestamp.h"
+
+#include "deparse/aggregates.h"
+#include "deparse/exact.h"
+#include "deparse/expression.h"
+#include "deparse/fields.h"
+#include "deparse/source.h"
+#include "deparse/subcolumns.h"
+#include "deparse/time.h"
+#include "remote/options.h"
+
+static Datum
+finish_date(const Datum *parts, bool *isnull)
+{
+    return DateADTGetDatum(DatumGetInt32(parts[0]) - EPOCH_DAYS);
+}
+
+static Datum
+finish_difference(const Datum *parts, bool *isnull)
+{
+    return DirectFunctionCall2(timestamp_mi, parts[0], TimestampGetDatum(0));
+}
+
+static Datum
+finish_numeric(const Datum *parts, bool *isnull)
+{
+    return DirectFunctionCall2(numeric_round, parts[0], parts[1]);
+}
+
+static Datum
+finish_member(const Datum *parts, bool *isnull)
+{
+    *isnull = DatumGetBool(parts[1]);
+    return DirectFunctionCall2(jsonb_array_element, parts[0], Int32GetDatum(0));
+}
+
+/* Inside a Tuple, a String is read as a JSON string and not as JSON text. */
+static Value
+json_member_parts(Value place)
+{
+    return finished(finish_member, list_make2(copy_value(new_value(spell("tuple($1)", place.sql), JSONBOID, false)),
+                                              copy_value(new_value(is_null(place), BOOLOID, false))));
+}
+
+/* If PostgreSQL has a step left to do, the value as its parts. */
+static Value
+in_parts(Scope *scope, Value value)
+{
+    if (value.finish != NULL || value.stored != NULL)
+        return value;
+    if (value.family == FAMILY_JSONB && value.remote != NULL && value.remote->kind != CHC_JSON)
+        return json_member_parts(value);
+    if (value.family == FAMILY_DATE)
+        return finished(finish_date, list_make1(copy_value(exact_retyped(value, INT4OID, 0))));
+    if (value.family == FAMILY_INTERVAL)
+        return finished(finish_difference, list_make1(copy_value(exact_retyped(exact_rescale(scope, value, MICRO_DIGITS), INT8OID, 0))));
+    if (value.shown_scale != NULL)
+        return finished(finish_numeric, list_make2(copy_value(exact_retyped(value, NUMERICOID, value.scale)),
+                                                   copy_value(new_value(value.shown_scale, INT4OID, false))));
+    return value;
+}
+
+const char *
+fetchable_sql(Scope *scope, Value value)
+{
+    if (in_parts(scope, value).finish != NULL || value.is_only_cast || value.source != NULL || value.absent != NULL ||
+        (value.family == FAMILY_CHAR && value.typmod < 0) ||
+        (value.constant != NULL && !(value.family & (FAMILY_TEXT | FAMILY_FLOAT)) && value.digits == NULL))
+        return refuse(scope, "ClickHouse has no type for a value in this place").sql;
+    if (value.stored != NULL)
+        return value.stored;
+    if (value.family & FAMILIES_INSTANT)
+        return psprintf("reinterpret(%s, 'DateTime64(%d)')", exact_in_bits(value, 64), value.scale);
+    if (value.family != FAMILY_NUMERIC || value.scale == 0)
+        return value.sql;
+
+    int bits = Max(exact_bits(scope, value.low, value.high), value.scale > 38 ? 256 : value.scale > 18 ? 128 : 64);
+
+    return psprintf("reinterpret(%s, 'Decimal%d(%d)')", exact_in_bits(value, bits), bits, value.scale);
+}
+
+static Field *
+add_field(Scope *scope, const TargetEntry *entry, const Var *named)
+{
+    Field *field = palloc0(sizeof(*field));
+
+    field->target = entry->resno - 1;
+    if (named != NULL)
+    {
+        field->relid = scope->sources[named->varno]->table->relation.relid;
+        field->attnum = named->varattno;
+    }
+    scope->statement->fields = lappend(scope->statement->fields, field);
+    return field;
+}
+
+static void
+add_computed(Scope *scope, const TargetEntry *entry)
+{
+    Value value = in_parts(scope, deparse_result(scope, (Node *) entry->expr));
+    List *vars = pull_var_clause((Node *) entry->expr, PVC_RECURSE_AGGREGATES | PVC_RECURSE_PLACEHOLDERS);
+    ListCell *cell;
+
+    if (scope->faults != NIL)
+        (void) refuse(scope, "a result could raise an error");
+    foreach(cell, is_refused(scope) ? NIL : value.finish != NULL ? value.parts : list_make1(&value))
+    {
+        const Value *part = lfirst(cell);
+        Field *field = add_field(scope, entry, vars != NIL ? linitial(vars) : NULL);
+
+        field->sql = list_make1((char *) fetchable_sql(scope, *part));
+        field->type = part->type;
+        field->typmod = part->typmod;
+        if (value.finish != NULL && part == llast(value.parts))
+        {
+            field->finish = value.finish;
+            field->nparts = list_length(value.parts);
+        }
+    }
+}
+
+static bool
+is_declared_not_null(Oid relid, AttrNumber attnum)
+{
+    HeapTuple tuple = SearchSysCacheAttNum(relid, attnum);
+    bool is_not_null = ((Form_pg_attribute) GETSTRUCT(tuple))->attnotnull;
+
+    ReleaseSysCache(tuple);
+    return is_not_null;
+}
+
+/* A flat column is asked for by its declared name until there is a reason to look it up. That saves a round trip. */
+static void
+add_column(Scope *scope, const TargetEntry *entry, ColumnUse use)
+{
+    const Var *var = (Var *) entry->expr;
+    Source *source = scope->sources[var->varno];
+    TableUse *table = source->table;
+    Field *field = add_field(scope, entry, var);
+    bool needs_type = scope->statement->needs_columns || source->is_nulled || type_has_fields(var->vartype) ||
+                      table->engine >= ENGINE_COMBINING || definition_has_columns(&table->relation);
+    const RemoteColumn *column = needs_type ? look_up_column(scope, source, var->varattno) : NULL;
+    RemoteColumn declared = {.name = {(char *) column_options(field->relid, var->varattno).column_name}};
+    ListCell *cell;
+
+    field->type = var->vartype;
+    field->typmod = var->vartypmod;
+    field->is_column = true;
+    field->is_not_null = !source->is_nulled && is_declared_not_null(field->relid, var->varattno);
+    if (column != NULL)
+        field->layout = choose_subcolumns(column, can_split_column(scope, source, column) ? var : NULL, use,
+                                          table->engine == ENGINE_MEMORY);
+    table->is_fragile |= field->layout != NULL;
+    if (source->is_nulled && (column == NULL || !chc_type_is_scalar(column_type(column))))
+        (void) refuse(scope, "an outer join would have to make column \"%s\" NULL, which its type cannot be", declared.name.text);
+    field->sql = field->layout != NULL ? subcolumn_names(column, field->layout)
+                                       : list_make1((char *) column_sql(column != NULL ? column : &declared));
+    foreach(cell, scope->is_in_table ? NIL : field->sql)
+        lfirst(cell) = (char *) column_reference(scope, source, lfirst(cell));
+}
+
+static void
+add_target(Scope *scope, const TargetEntry *entry, ColumnUse use)
+{
+    const Var *var = IsA(entry->expr, Var) ? (Var *) entry->expr : NULL;
+    const Source *source = var != NULL ? scope->sources[var->varno] : NULL;
+    const Const *argument = var != NULL ? argument_for(source, var->varattno) : NULL;
+
+    if (argument != NULL && !source->is_nulled)
+        scope->statement->constant_targets = lappend(scope->statement->constant_targets,
+                                                     makeTargetEntry((Expr *) argument, entry->resno, NULL, false));
+    else if (var != NULL && var->varattno > 0 && argument == NULL && !scope->is_grouped)
+        add_column(scope, entry, use);
+    else
+        add_computed(scope, entry);
+}
+
+const char *
+deparse_fields(Scope *scope)
+{
+    Statement *statement = scope->statement;
+    List *columns = NIL;
+    ListCell *cell;
+
+    foreach(cell, scope->query->targetList)
+    {
+        const TargetEntry *entry = lfirst(cell);
+
+        if (!entry->resjunk && !is_refused(scope))
+            add_target(scope, entry, statement->uses != NIL ? list_nth(statement->uses, entry->resno - 1) : NIL);
+    }
+    foreach(cell, statement->fields)
+        columns = list_concat(columns, ((Field *) lfirst(cell))->sql);
+    statement->ncolumns = Max(list_length(columns), 1);
+    return columns != NIL ? join_strings(columns, ", ") : scope->is_grouped ? "count()" : "1";
+}

@@ -1,0 +1,17 @@
+/*
+ * logic.h: conditions, and choices between values.
+ */
+#ifndef CHC_DEPARSE_LOGIC_H
+#define CHC_DEPARSE_LOGIC_H
+
+#include "deparse/scope.h"
+
+/* The AND or OR of any number of Values. */
+Value connect_conditions(List *conditions, BoolExprType connective);
+
+Value is_distinct(Scope *scope, Value a, Value b, Oid collation);
+
+/* The Value of the first true condition, or else the one extra Value at the end. The conditions are SQL. */
+Value choose(Scope *scope, List *conditions, List *values, Oid type);
+
+#endif

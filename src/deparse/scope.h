@@ -1,0 +1,90 @@
+/*
+ * scope.h: the state of deparsing one statement, and of one SELECT in it.
+ *
+ * Refusal is sticky: whatever cannot be sent exactly records why, and returns a harmless value. So helpers need not
+ * check each step, and the SQL is thrown away at the end.
+ */
+#ifndef CHC_DEPARSE_SCOPE_H
+#define CHC_DEPARSE_SCOPE_H
+
+#include "deparse/statement.h"
+#include "deparse/value.h"
+
+/* A table in the range table. */
+typedef struct Source
+{
+    Index index;
+    TableUse *table;
+    bool is_nulled;  /* it is on the nullable side of a join */
+    List *arguments; /* a Const for each of table->parameters */
+    List *checks;    /* SQL: the stored types are still those that were assumed */
+    List *exports;   /* SQL in the table's terms, which the SELECTs above it know by an alias */
+} Source;
+
+/* An AggregateFunction column, whose value is its state's result. */
+typedef struct State
+{
+    const char *sql;
+    const char *function; /* with its parameters */
+    const chc_type *result;
+} State;
+
+typedef struct Fault
+{
+    const char *when;  /* a condition */
+    const char *error; /* "SQLSTATE:message", or NULL for a doubt: ClickHouse cannot compute this row exactly */
+} Fault;
+
+/* A grouping key, as it is known once rows are grouped. */
+typedef struct Key
+{
+    Node *expression;
+    Value value;
+} Key;
+
+typedef struct Scope
+{
+    Statement *statement;
+    Query *query;
+    Source **sources; /* by index in the range table */
+
+    /* Where in the query the expression is */
+    bool is_in_table;   /* the SELECT is from one table, and not from subqueries */
+    Bitmapset *visible; /* sources */
+    bool is_grouped;
+    List *keys;
+    const Value *case_operand;
+
+    List *faults;     /* of the expressions so far, which their clause must check */
+    List *row_faults; /* of grouping keys and aggregates' arguments */
+} Scope;
+
+#define DIVISION_BY_ZERO "22012:division by zero"
+
+Value refuse(Scope *scope, const char *format, ...) pg_attribute_printf(2, 3);
+
+static inline bool
+is_refused(const Scope *scope)
+{
+    return scope->statement->refusal != NULL;
+}
+
+void fail_if(Scope *scope, const char *when, const char *error);
+
+/* If the condition holds for any row, the statement is run again in PostgreSQL. */
+void doubt_if(Scope *scope, const char *when);
+
+/* The faults from that position on count only where the condition, which may be NULL for none, holds. */
+void guard_faults(Scope *scope, int first, const char *condition);
+
+/* SQL that throws on a fault and is otherwise 0, or NULL if there are none. Empties the list. */
+const char *take_checks(Scope *scope, List **faults);
+
+/* A name that no column has, for an alias or a lambda's parameter. */
+#define NAME_PREFIX "_pg"
+const char *fresh_name(Scope *scope);
+
+/* A name for a long constant, which is then written only once. */
+const char *named_constant(Scope *scope, const char *sql);
+
+#endif

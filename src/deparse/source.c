@@ -1,0 +1,295 @@
+/*
+ * source.c: name a foreign table and its columns.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "catalog/pg_type_d.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "convert/names.h"
+#include "deparse/constant.h"
+#include "deparse/rules.h"
+#include "deparse/source.h"
+#include "deparse/stored.h"
+#include "deparse/subcolumns.h"
+#include "remote/options.h"
+#include "remote/quote.h"
+
+static const char *
+quoted(const char *name)
+{
+    StringInfoData sql;
+
+    initStringInfo(&sql);
+    append_identifier(&sql, name);
+    return sql.data;
+}
+
+List *
+parameter_columns(Oid relid)
+{
+    Relation table = table_open(relid, NoLock);
+    List *attnums = NIL;
+
+    for (AttrNumber attnum = 1; attnum <= RelationGetNumberOfAttributes(table); attnum++)
+        if (!TupleDescAttr(RelationGetDescr(table), attnum - 1)->attisdropped &&
+            GetForeignColumnOptions(relid, attnum) != NIL && column_options(relid, attnum).parameter)
+            attnums = lappend_int(attnums, attnum);
+    table_close(table, NoLock);
+    return attnums;
+}
+
+static bool
+is_column(Node *node, Index varno, AttrNumber attnum)
+{
+    while (IsA(node, RelabelType))
+        node = (Node *) ((RelabelType *) node)->arg;
+    return IsA(node, Var) && (Index) ((Var *) node)->varno == varno && ((Var *) node)->varattno == attnum;
+}
+
+/* The planner turns a comparison with true or false into the column or its negation. */
+Node *
+argument_in(Node *condition, Index varno, AttrNumber attnum)
+{
+    OpExpr *test = (OpExpr *) condition;
+
+    if (is_column(is_notclause(condition) ? (Node *) get_notclausearg(condition) : condition, varno, attnum))
+        return makeBoolConst(!is_notclause(condition), false);
+    if (!is_opclause(test) || list_length(test->args) != 2 || !is_built_in(test->opno) ||
+        strcmp(get_opname(test->opno), "=") != 0)
+        return NULL;
+    for (int side = 0; side < 2; side++)
+    {
+        Node *other = list_nth(test->args, !side);
+
+        if (is_column(list_nth(test->args, side), varno, attnum) && !contain_var_clause(other) &&
+            !contain_volatile_functions(other))
+            return other;
+    }
+    return NULL;
+}
+
+/* Takes its condition out of the list. */
+static Const *
+take_argument(Scope *scope, const Source *source, AttrNumber attnum, List **conditions)
+{
+    Oid type = getBaseType(get_atttype(source->table->relation.relid, attnum));
+    ListCell *cell;
+
+    foreach(cell, *conditions)
+    {
+        Node *given = argument_in(lfirst(cell), source->index, attnum);
+
+        if (given == NULL || !IsA(given, Const) || ((Const *) given)->constisnull)
+            continue;
+        given = coerce_to_target_type(NULL, given, exprType(given), type, -1, COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+        given = given != NULL ? eval_const_expressions(NULL, given) : NULL;
+        if (given == NULL || !IsA(given, Const))
+            continue;
+        if (exprType(argument_in(lfirst(cell), source->index, attnum)) == type) /* or else it may have been rounded */
+            *conditions = foreach_delete_current(*conditions, cell);
+        return (Const *) given;
+    }
+    (void) refuse(scope, "parameter \"%s\" has no value of its type", get_attname(source->table->relation.relid, attnum, false));
+    return makeNullConst(type, -1, InvalidOid);
+}
+
+static const char *
+name_sql(TableName name)
+{
+    StringInfoData sql;
+
+    initStringInfo(&sql);
+    append_table_name(&sql, name);
+    return sql.data;
+}
+
+static List *
+call_view(Scope *scope, Source *source, List *conditions)
+{
+    RemoteRelation *relation = &source->table->relation;
+    List *arguments = NIL;
+    ListCell *cell;
+
+    conditions = list_copy(conditions);
+    foreach(cell, source->table->parameters)
+    {
+        Const *argument = take_argument(scope, source, lfirst_int(cell), &conditions);
+
+        source->arguments = lappend(source->arguments, argument);
+        arguments = lappend(arguments, spell("$1 = $2", quoted(column_options(relation->relid, lfirst_int(cell)).column_name),
+                                             argument_literal(scope, argument)));
+    }
+    relation->sql = spell("$1($2)", name_sql(relation->name), join_strings(arguments, ", "));
+    return conditions;
+}
+
+List *
+open_source(Scope *scope, Index index, List *conditions)
+{
+    Oid relid = rt_fetch(index, scope->query->rtable)->relid;
+    Options options = table_options(relid);
+    Source *source = scope->sources[index] = palloc0(sizeof(*source));
+    TableUse *table = palloc(sizeof(*table));
+
+    *table = (TableUse){.relation = {scope->statement->account, relid, {options.dbname, options.table_name}},
+                        .parameters = parameter_columns(relid),
+                        .is_final = options.final};
+    source->index = index;
+    source->table = table;
+    scope->statement->tables = lappend(scope->statement->tables, table);
+    if (options.query != NULL) /* it may end in a comment */
+        table->relation.sql = spell("($1\n)", options.query);
+    else if (table->parameters != NIL)
+        conditions = call_view(scope, source, conditions);
+    table->is_looked_up = table->is_final;
+    if (table->is_final && !is_refused(scope))
+        table->engine = definition_engine(&table->relation);
+    return conditions;
+}
+
+const Const *
+argument_for(const Source *source, AttrNumber attnum)
+{
+    ListCell *parameter, *argument;
+
+    forboth(parameter, source->table->parameters, argument, source->arguments)
+        if (lfirst_int(parameter) == attnum)
+            return lfirst(argument);
+    return NULL;
+}
+
+/* A view may reject the arguments that stand in for the real ones. */
+RemoteColumn *
+look_up_column(Scope *scope, Source *source, AttrNumber attnum)
+{
+    TableUse *table = source->table;
+    const char *name = column_options(table->relation.relid, attnum).column_name;
+
+    if (is_refused(scope) ||
+        (source->arguments != NIL && scope->statement->has_stand_ins && !definition_has_columns(&table->relation)))
+        return NULL;
+
+    RemoteColumn *column = definition_column(&table->relation, name);
+
+    table->engine = definition_engine(&table->relation);
+    table->is_looked_up = true;
+    table->is_fragile |= column != NULL && strcmp(name, column->name.text) != 0;
+    return column;
+}
+
+const char *
+column_sql(const RemoteColumn *column)
+{
+    return spell(column->state_function != NULL ? "finalizeAggregation($1)" : "$1", quoted(column->name.text));
+}
+
+void
+check_column_type(Source *source, const RemoteColumn *column)
+{
+    const char *type_name = local_spelling(column->type_name);
+
+    if (type_name != NULL)
+        (void) string_index(&source->checks, spell("toTypeName($1) = $2", column_sql(column), text_literal(type_name)));
+    source->table->is_fragile |= type_name == NULL;
+}
+
+/* In `a`.`b`, ClickHouse may take a for the table or its database. */
+bool
+can_split_column(const Scope *scope, const Source *source, const RemoteColumn *column)
+{
+    const TableUse *table = source->table;
+    TableName name = table->relation.name;
+
+    return !scope->statement->whole_only && !(table->is_final && table->engine >= ENGINE_COMBINING) &&
+           !column->is_shadowed && column->state_function == NULL && strcmp(column->name.text, name.table) != 0 &&
+           (name.database == NULL || strcmp(column->name.text, name.database) != 0);
+}
+
+const char *
+export_name(const Source *source, int position)
+{
+    return psprintf(NAME_PREFIX "%u_%d", source->index, position + 1);
+}
+
+const char *
+column_reference(Scope *scope, Source *source, const char *sql)
+{
+    if (!bms_is_member((int) source->index, scope->visible))
+        (void) refuse(scope, "it needs a column from the inner side of a semi or anti join");
+    if (strstr(sql, "`" NAME_PREFIX) != NULL)
+        (void) refuse(scope, "a column's name starts with " NAME_PREFIX ", as aliases do");
+    return scope->is_in_table ? sql : export_name(source, string_index(&source->exports, sql));
+}
+
+Value
+column_value(Scope *scope, const Var *var)
+{
+    Source *source = scope->sources[var->varno];
+    bool is_nulled = source->is_nulled && !scope->is_in_table;
+
+    if (var->varattno <= 0 || scope->is_grouped)
+        return refuse(scope, "it needs a whole row, a system column, or a column that is not grouped by");
+    if (argument_for(source, var->varattno) != NULL && !is_nulled)
+        return constant_value(scope, argument_for(source, var->varattno));
+
+    const RemoteColumn *column = look_up_column(scope, source, var->varattno);
+
+    if (column == NULL || column->members != NIL)
+        return refuse(scope, "column \"%s\" is not known as one column of the remote table",
+                      get_attname(source->table->relation.relid, var->varattno, false));
+    check_column_type(source, column);
+
+    const chc_type *remote = column_type(column);
+    bool is_split = (remote->kind == CHC_JSON || remote->kind == CHC_TUPLE) && can_split_column(scope, source, column);
+    Value value = stored_value(scope, is_split ? column_sql(column) : column_reference(scope, source, column_sql(column)),
+                               remote, is_nulled, var->vartype, var->vartypmod);
+
+    value.source = is_split ? source : NULL;
+    if (column->state_function != NULL && scope->is_in_table)
+    {
+        State state = {quoted(column->name.text), column->state_function, remote};
+
+        value.state = memcpy(palloc(sizeof(state)), &state, sizeof(state));
+    }
+    return value;
+}
+
+Value
+field_value(Scope *scope, Value row, size_t index, Oid type, int32 typmod)
+{
+    const chc_type *remote = &row.remote->children[index];
+    const char *subcolumn = row.source != NULL ? field_subcolumn(row.stored, row.remote, index) : NULL;
+    bool is_split = subcolumn != NULL && remote->kind == CHC_TUPLE;
+    const char *sql = is_split ? subcolumn : row.source == NULL ? row.sql : column_reference(scope, row.source, subcolumn != NULL ? subcolumn : row.stored);
+    Value value = part_value(scope, subcolumn != NULL ? sql : psprintf("tupleElement(%s, %zu)", sql, index + 1), remote, row.absent, type, typmod);
+
+    value.source = is_split ? row.source : NULL;
+    return value;
+}
+
+/*
+ * The server folds the checks to a constant as it plans, so they cost nothing for each row and fail even if there is
+ * none. Under FINAL, a SummingMergeTree drops a row if the sums that are read are zero, so all columns are read.
+ */
+const char *
+source_sql(const Source *source, List **conditions)
+{
+    const TableUse *table = source->table;
+    bool has_final = table->is_final && table->engine >= ENGINE_REPLACING;
+
+    if (has_final && table->engine >= ENGINE_SUMMING)
+        *conditions = lappend(*conditions, "NOT ignore(COLUMNS(''))");
+    if (source->checks != NIL)
+        *conditions = lappend(*conditions, spell("intDiv(1, $1)", join_strings(source->checks, " AND ")));
+    if (table->relation.sql != NULL)
+        return table->relation.sql;
+    return spell(has_final ? "$1 FINAL" : "$1", name_sql(table->relation.name));
+}

@@ -1,0 +1,80 @@
+/*
+ * statement.h: write a Query as ClickHouse SQL that gives PostgreSQL's answer, or say why there is none.
+ *
+ * The Query is as the planner has it after preprocessing, so its join tree may have semi and anti joins. All that does
+ * not depend on a row must be a Const by then: see deparse/bind.h.
+ */
+#ifndef CHC_DEPARSE_STATEMENT_H
+#define CHC_DEPARSE_STATEMENT_H
+
+#include "nodes/parsenodes.h"
+
+#include "deparse/value.h"
+#include "remote/definition.h"
+
+/* What the server throws at a row that it cannot compute exactly. */
+#define DOUBT_MESSAGE "chc_fdw: doubt"
+
+/* What one mention of a foreign table relies on. */
+typedef struct TableUse
+{
+    RemoteRelation relation;
+    List *parameters; /* attribute numbers */
+    bool is_final;    /* rows are to be read as they will be once merged */
+    Engine engine;    /* ENGINE_PLAIN unless it matters */
+    bool is_looked_up; /* the SQL was written from its cached definition */
+    bool is_fragile;   /* and would not fail, but could be wrong, if its columns have changed */
+} TableUse;
+
+/* One value of a result row. */
+typedef struct Field
+{
+    List *sql;        /* a column of the result, or the subcolumns that make it up */
+    chc_type *layout; /* how those fit together, or NULL */
+    Oid type;
+    int32 typmod;
+    int target; /* its index in the target list */
+
+    /* The column that errors name, if there is one */
+    Oid relid;
+    AttrNumber attnum;
+    bool is_column;   /* it is that column's value */
+    bool is_not_null; /* and declared so */
+
+    /* If it is the last part of its target, and there is more to do */
+    Finisher finish;
+    int nparts;
+} Field;
+
+typedef struct Statement
+{
+    /* Given */
+    Query *query;
+    Account account;
+    List *uses;         /* a ColumnUse for each entry of the target list, or NIL if all are used whole */
+    bool is_rehearsal;  /* only for planning: ask the server as little as possible */
+    bool has_stand_ins; /* some constants are not the real values */
+    bool needs_columns; /* do not fetch any column just by its declared name */
+    bool whole_only;    /* the server has refused subcolumns */
+
+    /* The outcome */
+    const char *refusal; /* NULL, or why the rest is void */
+    char *sql;
+    List *fields;
+    List *constant_targets; /* TargetEntries of Consts, which have no field */
+    size_t ncolumns;
+    List *tables; /* of TableUse */
+    List *rules;  /* those applied */
+    bool aggregates;
+    bool can_fail; /* with an error that PostgreSQL would raise for some row */
+    bool has_doubts;
+
+    /* Private */
+    List *constants;
+    int nnames, depth;
+} Statement;
+
+/* Returns false if it is refused. It may ask the server about tables and time zones that are not cached. */
+bool deparse_statement(Statement *statement);
+
+#endif

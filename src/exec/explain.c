@@ -1,0 +1,107 @@
+/*
+ * explain.c: what EXPLAIN shows of a foreign scan.
+ */
+#include "postgres.h"
+
+#include "commands/explain.h"
+#include "executor/executor.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+
+#include "deparse/bind.h"
+#include "exec/callbacks.h"
+#include "exec/scan.h"
+
+static void
+explain_tables(const RemoteScan *scan, ExplainState *es)
+{
+    List *names = NIL;
+    ListCell *cell;
+
+    foreach(cell, scan->plan.query->rtable)
+        names = lappend(names, (char *) quote_identifier(get_rel_name(lfirst_node(RangeTblEntry, cell)->relid)));
+    ExplainPropertyList("Tables", names, es);
+}
+
+static void
+explain_notes(const RemoteScan *scan, ExplainState *es)
+{
+    List *notes = NIL;
+    ListCell *cell;
+
+    foreach(cell, scan->plan.notes)
+    {
+        if (es->format == EXPLAIN_FORMAT_TEXT)
+            ExplainPropertyText("Not Sent", strVal(lfirst(cell)), es);
+        else
+            notes = lappend(notes, strVal(lfirst(cell)));
+    }
+    if (notes != NIL)
+        ExplainPropertyList("Not Sent", notes, es);
+}
+
+/* A subquery's result is not known without running it, nor is a parameter in a generic plan that has no values. */
+static bool
+knows_values(const ForeignScanState *node)
+{
+    ListCell *cell;
+
+    foreach(cell, ((ForeignScan *) node->ss.ps.plan)->fdw_exprs)
+        if (!IsA(lfirst(cell), Param) || lfirst_node(Param, cell)->paramkind != PARAM_EXTERN ||
+            node->ss.ps.state->es_param_list_info == NULL)
+            return false;
+    return true;
+}
+
+static void
+rehearse_scan(ForeignScanState *node, RemoteScan *scan, ExplainState *es)
+{
+    Statement statement = {.account = scan->account, .uses = scan->plan.uses, .is_rehearsal = true};
+
+    statement.query = knows_values(node) ? bind_values(scan->plan.query, scan_values(node))
+                                         : bind_stand_ins(scan->plan.query, &statement.has_stand_ins);
+    scan->sql = deparse_statement(&statement) ? statement.sql : NULL;
+    scan->refusal = statement.refusal;
+    if (statement.has_stand_ins)
+        ExplainPropertyText("Remote Values", "not known yet, so the SQL has stand-ins", es);
+}
+
+static void
+explain_stats(QueryStats stats, ExplainState *es)
+{
+    ExplainPropertyText("Remote Query ID", stats.id, es);
+    ExplainPropertyUInteger("Remote Rows Read", NULL, stats.read_rows, es);
+    ExplainPropertyUInteger("Remote Bytes Read", NULL, stats.read_bytes, es);
+    ExplainPropertyUInteger("Rows Received", NULL, stats.received_rows, es);
+    ExplainPropertyUInteger("Bytes Received", NULL, stats.received_bytes, es);
+}
+
+/* A scan that could have run and did not has no SQL, and auto_explain must not make it contact the server. */
+static void
+explain_scan(ForeignScanState *node, ExplainState *es)
+{
+    RemoteScan *scan = node->fdw_state;
+
+    if (node->ss.ss_currentRelation == NULL)
+        explain_tables(scan, es);
+    if (es->verbose && (node->ss.ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY))
+        rehearse_scan(node, scan, es);
+    if (es->verbose && scan->sql != NULL)
+        ExplainPropertyText("Remote SQL", scan->sql, es);
+    if (es->verbose)
+        explain_notes(scan, es);
+    if (scan->refusal != NULL)
+        ExplainPropertyText("Planned Again", scan->refusal, es);
+    if (es->analyze && scan->sql != NULL)
+        explain_stats(scan_stats(scan), es);
+}
+
+void
+add_explain_callbacks(FdwRoutine *routine)
+{
+    routine->ExplainForeignScan = explain_scan;
+}

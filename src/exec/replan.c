@@ -1,0 +1,161 @@
+/*
+ * replan.c: plan and run a bound Query.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/planner.h"
+#include "parser/parse_relation.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/guc.h"
+
+#include "exec/replan.h"
+#include "plan/remote_rel.h"
+
+/* A run is known by its source text. */
+static const struct
+{
+    char text[24];
+    const char *pushdown;
+} attempts[] = {{"chc_fdw second plan", "certain"}, {"chc_fdw third plan", "off"}};
+
+int
+replan_depth(const EState *estate)
+{
+    for (size_t i = 0; i < lengthof(attempts); i++)
+        if (estate->es_sourceText == attempts[i].text)
+            return (int) i + 1;
+    return 0;
+}
+
+/* The outer joins in a part of the join tree. */
+typedef struct Joins
+{
+    Bitmapset *tables;
+    List *outer; /* of OuterJoin */
+} Joins;
+
+typedef struct OuterJoin
+{
+    Bitmapset *nulled;
+    int index;
+} OuterJoin;
+
+/* From PostgreSQL 16, a Var says which joins below it can make it NULL. */
+static Node *
+mark_nulled(Node *expression, List *joins)
+{
+#if PG_VERSION_NUM >= 160000
+    ListCell *cell;
+
+    foreach(cell, joins)
+        expression = add_nulling_relids(expression, ((OuterJoin *) lfirst(cell))->nulled,
+                                        bms_make_singleton(((OuterJoin *) lfirst(cell))->index));
+#endif
+    return expression;
+}
+
+/* The planner needs an entry in the range table for each outer join. Like its own semi joins, ours have none. */
+static Joins
+complete_joins(Query *query, FromExpr *from)
+{
+    JoinExpr *join = linitial(from->fromlist);
+
+    if (IsA(join, RangeTblRef))
+        return (Joins){bms_make_singleton(((RangeTblRef *) join)->rtindex), NIL};
+
+    Joins left = complete_joins(query, (FromExpr *) join->larg);
+    Joins right = complete_joins(query, (FromExpr *) join->rarg);
+    Joins all = {bms_union(left.tables, right.tables), list_concat(left.outer, right.outer)};
+
+    join->quals = mark_nulled(join->quals, all.outer);
+    if (join->jointype == JOIN_LEFT || join->jointype == JOIN_FULL)
+    {
+        RangeTblEntry *entry = makeNode(RangeTblEntry);
+        OuterJoin *outer = palloc(sizeof(*outer));
+
+        entry->rtekind = RTE_JOIN;
+        entry->jointype = join->jointype;
+        entry->eref = makeAlias("unnamed_join", NIL);
+        query->rtable = lappend(query->rtable, entry);
+        join->rtindex = list_length(query->rtable);
+        *outer = (OuterJoin){join->jointype == JOIN_FULL ? all.tables : right.tables, join->rtindex};
+        all.outer = lappend(all.outer, outer);
+    }
+    from->quals = mark_nulled(from->quals, all.outer);
+    return all;
+}
+
+static void
+act_as(Query *query, Oid userid)
+{
+    ListCell *cell;
+
+    foreach(cell, query->rtable)
+#if PG_VERSION_NUM >= 160000
+        addRTEPermissionInfo(&query->rteperminfos, lfirst(cell))->checkAsUser = userid;
+#else
+        lfirst_node(RangeTblEntry, cell)->checkAsUser = userid;
+#endif
+}
+
+/* The outer statement has checked the privileges, which may be a view owner's or a partitioned table's. */
+static void
+drop_privilege_checks(PlannedStmt *plan)
+{
+#if PG_VERSION_NUM >= 160000
+    ListCell *cell;
+
+    plan->permInfos = NIL;
+    foreach(cell, plan->rtable)
+        lfirst_node(RangeTblEntry, cell)->perminfoindex = 0;
+#endif
+}
+
+QueryDesc *
+replan_start(const EState *outer, Query *bound, Account account)
+{
+    int depth = replan_depth(outer);
+    Query *query = copyObject(bound);
+    int level = NewGUCNestLevel();
+
+    act_as(query, account.userid);
+
+    List *joins = complete_joins(query, query->jointree).outer;
+
+    query->targetList = (List *) mark_nulled((Node *) query->targetList, joins);
+    query->havingQual = mark_nulled(query->havingQual, joins);
+    (void) set_config_option(PUSHDOWN_SETTING, attempts[depth].pushdown, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+
+    PlannedStmt *plan = standard_planner(query, attempts[depth].text, 0, NULL);
+
+    AtEOXact_GUC(true, level);
+    drop_privilege_checks(plan);
+
+    QueryDesc *run = CreateQueryDesc(plan, attempts[depth].text, outer->es_snapshot, InvalidSnapshot, None_Receiver, NULL, NULL, 0);
+
+    standard_ExecutorStart(run, EXEC_FLAG_SKIP_TRIGGERS);
+    return run;
+}
+
+TupleTableSlot *
+replan_next(QueryDesc *run)
+{
+    MemoryContext caller = MemoryContextSwitchTo(run->estate->es_query_cxt);
+
+    ResetPerTupleExprContext(run->estate);
+
+    TupleTableSlot *slot = ExecProcNode(run->planstate);
+
+    MemoryContextSwitchTo(caller);
+    return TupIsNull(slot) ? NULL : slot;
+}
+
+void
+replan_end(QueryDesc *run)
+{
+    standard_ExecutorFinish(run);
+    standard_ExecutorEnd(run);
+    FreeQueryDesc(run);
+}

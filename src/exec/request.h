@@ -1,0 +1,23 @@
+/*
+ * request.h: send the statement of a scan.
+ */
+#ifndef CHC_EXEC_REQUEST_H
+#define CHC_EXEC_REQUEST_H
+
+#include "deparse/statement.h"
+
+typedef struct ScanRequest
+{
+    Request request; /* first, for the callbacks */
+    Statement given; /* what to deparse */
+    bool may_withdraw; /* something is pushed down that PostgreSQL could do instead */
+
+    Statement statement; /* as last deparsed. Its refusal also says why a request was withdrawn */
+    TimestampTz started_at;
+    bool is_refreshed;
+} ScanRequest;
+
+/* NULL if the statement cannot be sent after all. The request must outlive the query. */
+RemoteQuery *request_start(ScanRequest *scan);
+
+#endif

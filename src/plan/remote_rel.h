@@ -1,0 +1,52 @@
+/*
+ * remote_rel.h: a relation that one server can compute, as a Query that grows with each step of planning.
+ *
+ * Whether something can be sent is found by a rehearsal: the deparser writes the whole Query, and the SQL is dropped.
+ */
+#ifndef CHC_PLAN_REMOTE_REL_H
+#define CHC_PLAN_REMOTE_REL_H
+
+#include "nodes/pathnodes.h"
+
+#include "deparse/statement.h"
+
+#define PUSHDOWN_SETTING "chc_fdw.pushdown"
+
+/* Kept in a RelOptInfo's fdw_private. */
+typedef struct RemoteRel
+{
+    Query *query;      /* with the planner's own Vars. Its target list has only the keys to group and sort by */
+    List *local;       /* conditions that PostgreSQL checks on the rows that arrive */
+    List *notes;       /* Strings that say why each thing that is not sent is not */
+    RelOptInfo *table; /* if the rows are those of one table */
+    Oid serverid;
+    Oid view_owner;    /* whose user mapping to use, or InvalidOid for the current user's */
+    bool has_arguments; /* it reads a parameterized view, so it may depend on the rows of an outer query */
+    int steps;          /* joins and clauses beyond WHERE */
+} RemoteRel;
+
+void define_pushdown_setting(void);
+
+/* Whether the statement locks or changes rows, so that PostgreSQL may have to check one of each table again. */
+static inline bool
+may_recheck(const PlannerInfo *root)
+{
+    return root->rowMarks != NIL || (root->parse->commandType != CMD_SELECT && root->parse->commandType != CMD_INSERT);
+}
+
+/* A copy to add a step to. */
+RemoteRel *remote_rel_after(const RemoteRel *input);
+
+/* Whether it can be sent with these expressions as its result. *outcome says more. */
+bool rehearse(PlannerInfo *root, const RemoteRel *remote, List *targets, Statement *outcome);
+
+/* Adds those that can be sent to *quals, which is a part of its Query, and the others to its local conditions. */
+void send_conditions(PlannerInfo *root, RemoteRel *remote, Node **quals, List *conditions);
+
+void keep_local(PlannerInfo *root, RemoteRel *remote, Node *condition, const char *why);
+void add_note(RemoteRel *remote, const char *what, const char *why);
+
+/* Adds a path that is cheaper than doing its last step in PostgreSQL. A NULL target is the relation's own. */
+void add_remote_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, double rows, List *pathkeys);
+
+#endif

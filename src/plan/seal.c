@@ -1,0 +1,122 @@
+/*
+ * seal.c: renumber the tables and parameters of a Query.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+
+#include "plan/seal.h"
+
+typedef struct Seal
+{
+    PlannerInfo *root;
+    const RemoteRel *remote;
+    List *varnos; /* the planner's, in the order of the new range table */
+    List **parameters;
+} Seal;
+
+/* Counts from 1. It is 0 if the table is not there. */
+static int
+new_varno(const Seal *seal, int varno)
+{
+    ListCell *cell;
+
+    foreach(cell, seal->varnos)
+        if (lfirst_int(cell) == varno)
+            return foreach_current_index(cell) + 1;
+    return 0;
+}
+
+static List *
+tables_in(const FromExpr *from)
+{
+    Node *entry = linitial(from->fromlist);
+
+    if (IsA(entry, RangeTblRef))
+        return list_make1_int(((RangeTblRef *) entry)->rtindex);
+    return list_concat(tables_in((FromExpr *) ((JoinExpr *) entry)->larg), tables_in((FromExpr *) ((JoinExpr *) entry)->rarg));
+}
+
+/* Any other would take a round trip for each row of an outer query. */
+static bool
+is_fixed(const PlannerInfo *root, const Param *parameter)
+{
+    ListCell *cell;
+
+    for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
+        foreach(cell, level->init_plans)
+            if (list_member_int(lfirst_node(SubPlan, cell)->setParam, parameter->paramid))
+                return true;
+    return parameter->paramkind == PARAM_EXTERN;
+}
+
+static Node *
+renumber(Node *node, Seal *seal)
+{
+    if (node == NULL)
+        return NULL;
+    if (IsA(node, Var))
+    {
+        const Var *var = (Var *) node;
+        int varno = new_varno(seal, var->varno);
+
+        /* One from elsewhere becomes a whole row, which is never sent. */
+        return (Node *) makeVar(Max(varno, 1), varno > 0 ? var->varattno : 0, var->vartype, var->vartypmod, var->varcollid, 0);
+    }
+    if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan))
+        return node;
+
+    Node *copy = expression_tree_mutator(node, renumber, seal);
+
+    if (IsA(copy, RangeTblRef))
+        ((RangeTblRef *) copy)->rtindex = new_varno(seal, ((RangeTblRef *) copy)->rtindex);
+    if (IsA(copy, Param) && (seal->remote->has_arguments || is_fixed(seal->root, (Param *) node)))
+    {
+        int index = 0;
+
+        *seal->parameters = list_append_unique(*seal->parameters, node);
+        while (!equal(list_nth(*seal->parameters, index), node))
+            index++;
+        ((Param *) copy)->paramkind = PARAM_EXTERN;
+        ((Param *) copy)->paramid = index + 1;
+    }
+    return copy;
+}
+
+/* The statement that it is part of has checked the privileges. */
+static RangeTblEntry *
+plain_entry(const RangeTblEntry *original)
+{
+    RangeTblEntry *entry = makeNode(RangeTblEntry);
+
+    entry->rtekind = RTE_RELATION;
+    entry->relid = original->relid;
+    entry->relkind = original->relkind;
+    entry->rellockmode = original->rellockmode;
+    entry->eref = makeAlias(original->eref->aliasname, NIL);
+    return entry;
+}
+
+Query *
+seal_query(PlannerInfo *root, const RemoteRel *remote, List *targets, List **parameters)
+{
+    Seal seal = {root, remote, tables_in(remote->query->jointree), parameters};
+    Query *query = memcpy(palloc(sizeof(Query)), remote->query, sizeof(Query));
+    List *entries = NIL;
+    ListCell *cell;
+
+    foreach(cell, seal.varnos)
+        query->rtable = lappend(query->rtable, plain_entry(planner_rt_fetch(lfirst_int(cell), root)));
+    foreach(cell, targets)
+        entries = lappend(entries, makeTargetEntry(lfirst(cell), 0, NULL, false));
+    query->targetList = (List *) renumber((Node *) list_concat(entries, query->targetList), &seal);
+    foreach(cell, query->targetList)
+        lfirst_node(TargetEntry, cell)->resno = (AttrNumber) (foreach_current_index(cell) + 1);
+    query->jointree = (FromExpr *) renumber((Node *) query->jointree, &seal);
+    query->havingQual = renumber(query->havingQual, &seal);
+    query->limitCount = renumber(query->limitCount, &seal);
+    query->limitOffset = renumber(query->limitOffset, &seal);
+    return query;
+}

@@ -1,0 +1,83 @@
+/*
+ * table_paths.c: the size and path of one foreign table, with the conditions that can be sent.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "deparse/source.h"
+#include "plan/callbacks.h"
+#include "plan/remote_rel.h"
+#include "remote/options.h"
+
+/* ClickHouse tables are seldom small, and a plan made for too few rows fails far worse than one made for too many. */
+#define ASSUMED_ROWS 100000
+
+static RestrictInfo *
+argument_condition(const RelOptInfo *rel, Oid relid, AttrNumber attnum)
+{
+    const char *name = get_attname(relid, attnum, false);
+    ListCell *cell;
+
+    if (table_options(relid).query != NULL)
+        ereport(ERROR, errcode(ERRCODE_FDW_INVALID_OPTION_NAME),
+                errmsg("column \"%s\" of foreign table \"%s\" cannot be a parameter", name, get_rel_name(relid)),
+                errdetail("The table has the option \"query\", and only a parameterized view has parameters."));
+    foreach(cell, rel->baserestrictinfo)
+        if (argument_in((Node *) lfirst_node(RestrictInfo, cell)->clause, rel->relid, attnum) != NULL)
+            return lfirst(cell);
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_PARAMETER),
+            errmsg("no value for parameter \"%s\" of foreign table \"%s\"", name, get_rel_name(relid)),
+            errhint("Add a condition such as WHERE %s = 1. To take the value from another table, put the condition "
+                    "in a LATERAL subquery with OFFSET 0.",
+                    quote_identifier(name)));
+}
+
+static void
+estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
+{
+    RemoteRel *remote = rel->fdw_private = palloc(sizeof(*remote));
+    RangeTblRef *table = makeNode(RangeTblRef);
+    List *arguments = NIL, *conditions = NIL;
+    ListCell *cell;
+
+    foreach(cell, parameter_columns(relid))
+        arguments = lappend(arguments, argument_condition(rel, relid, lfirst_int(cell))->clause);
+    *remote = (RemoteRel){.query = makeNode(Query), .table = rel, .serverid = rel->serverid, .view_owner = rel->userid,
+                          .has_arguments = arguments != NIL};
+    table->rtindex = (int) rel->relid;
+    remote->query->commandType = CMD_SELECT;
+    remote->query->jointree = makeFromExpr(list_make1(table), arguments != NIL ? (Node *) make_ands_explicit(arguments) : NULL);
+    foreach(cell, rel->baserestrictinfo)
+    {
+        RestrictInfo *condition = lfirst(cell);
+
+        if (list_member_ptr(arguments, condition->clause))
+            continue;
+        if (restriction_is_securely_promotable(condition, rel))
+            conditions = lappend(conditions, condition->clause);
+        else
+            keep_local(root, remote, (Node *) condition->clause, "it is not leakproof, and row security comes first");
+    }
+    send_conditions(root, remote, &remote->query->jointree->quals, conditions);
+    if (rel->tuples < 0)
+        rel->tuples = ASSUMED_ROWS;
+    set_baserel_size_estimates(root, rel);
+}
+
+static void
+add_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
+{
+    add_remote_path(root, rel, NULL, rel->rows, NIL);
+}
+
+void
+add_table_callbacks(FdwRoutine *routine)
+{
+    routine->GetForeignRelSize = estimate_size;
+    routine->GetForeignPaths = add_paths;
+}

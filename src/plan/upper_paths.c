@@ -1,0 +1,133 @@
+/*
+ * upper_paths.c: send grouping, DISTINCT, ORDER BY and LIMIT, each on top of what came before it.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/tlist.h"
+
+#include "plan/callbacks.h"
+#include "plan/remote_rel.h"
+#include "plan/targets.h"
+
+static List *
+with_keys(PlannerInfo *root, Query *query, List *clause)
+{
+    ListCell *cell;
+
+    foreach(cell, clause)
+    {
+        TargetEntry *key = flatCopyTargetEntry(get_sortgroupclause_tle(lfirst(cell), root->processed_tlist));
+
+        key->resjunk = true;
+        query->targetList = list_append_unique(query->targetList, key);
+    }
+    return clause;
+}
+
+/* Returns what the step is called, or NULL if the statement has no such step. */
+static const char *
+add_step(PlannerInfo *root, UpperRelationKind stage, RemoteRel *remote, void *extra)
+{
+    const Query *parse = root->parse;
+    Query *query = remote->query;
+
+    switch (stage)
+    {
+        case UPPERREL_GROUP_AGG:
+            query->hasAggs = parse->hasAggs;
+            query->groupClause = with_keys(root, query, parse->groupClause);
+            query->groupingSets = parse->groupingSets;
+            if (!parse->hasAggs && parse->groupClause == NIL) /* HAVING alone makes one group */
+                query->havingQual = makeBoolConst(true, false);
+            remote->table = NULL;
+            return "Grouping";
+        case UPPERREL_WINDOW:
+            query->hasWindowFuncs = true;
+            return "Window";
+        case UPPERREL_DISTINCT:
+            query->distinctClause = with_keys(root, query, parse->distinctClause);
+            query->hasDistinctOn = parse->hasDistinctOn;
+            remote->table = NULL;
+            return "DISTINCT";
+        case UPPERREL_ORDERED:
+            query->sortClause = with_keys(root, query, parse->sortClause);
+            return "ORDER BY";
+        case UPPERREL_FINAL:
+            query->limitCount = parse->limitCount;
+            query->limitOffset = parse->limitOffset;
+            query->limitOption = parse->limitOption;
+            return ((FinalPathExtraData *) extra)->limit_needed ? "LIMIT" : NULL;
+        default:
+            return NULL;
+    }
+}
+
+static const char *
+obstacle(const PlannerInfo *root, UpperRelationKind stage, const RemoteRel *remote, const PathTarget *target)
+{
+    if (may_recheck(root))
+        return "the statement locks or changes rows";
+    if (remote->local != NIL && stage != UPPERREL_ORDERED)
+        return "a local condition comes first";
+    if (root->parse->hasTargetSRFs && stage != UPPERREL_GROUP_AGG)
+        return "a set-returning function comes first";
+    if (remote->query->limitOffset != NULL && contain_volatile_functions((Node *) target->exprs))
+        return "a volatile function has to run for the rows that are skipped";
+    return NULL;
+}
+
+static const char *
+try_step(PlannerInfo *root, UpperRelationKind stage, RemoteRel *remote, const PathTarget *target, void *extra)
+{
+    Statement outcome;
+
+    if (stage == UPPERREL_GROUP_AGG)
+        send_conditions(root, remote, &remote->query->havingQual, (List *) ((GroupPathExtraData *) extra)->havingQual);
+
+    /* A table's own columns can always be fetched. */
+    List *targets = remote->table != NULL ? NIL : needed_targets(remote, list_concat_copy(target->exprs, remote->local));
+
+    if (!rehearse(root, remote, targets, &outcome))
+        return outcome.refusal;
+    if (stage == UPPERREL_ORDERED && remote->local != NIL && outcome.can_fail)
+        return "it could raise an error for a row that a local condition rejects";
+    return NULL;
+}
+
+static void
+add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output, void *extra)
+{
+    RemoteRel *before = input->fdw_private;
+
+    if (before == NULL || output->pathlist == NIL || output->reloptkind != RELOPT_UPPER_REL || IS_DUMMY_REL(input))
+        return;
+
+    RemoteRel *remote = remote_rel_after(before);
+    const char *step = add_step(root, stage, remote, extra);
+    const Path *local = linitial(output->pathlist);
+    PathTarget *target = stage == UPPERREL_GROUP_AGG ? output->reltarget : local->pathtarget;
+
+    if (step == NULL)
+        return;
+
+    const char *refusal = obstacle(root, stage, remote, target);
+
+    if (refusal == NULL)
+        refusal = try_step(root, stage, remote, target, extra);
+    if (refusal != NULL)
+    {
+        add_note(before, step, refusal);
+        return;
+    }
+    output->fdw_private = remote;
+    add_remote_path(root, output, target, local->rows, remote->query->sortClause != NIL ? root->sort_pathkeys : NIL);
+}
+
+void
+add_upper_callbacks(FdwRoutine *routine)
+{
+    routine->GetForeignUpperPaths = add_upper_paths;
+}
