@@ -125,7 +125,8 @@ chc_fdw_remote_only(PG_FUNCTION_ARGS)
     const Aggref *aggregate = AggGetAggref(fcinfo);
 
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("%s can run only on ClickHouse", aggregate != NULL ? get_func_name(aggregate->aggfnoid) : "this function"),
+            errmsg("%s can run only on ClickHouse",
+                   aggregate != NULL ? get_func_name(aggregate->aggfnoid) : "this function"),
             errdetail("Its query's tables, conditions and grouping must all be sent to one server."),
             errhint("EXPLAIN (VERBOSE) says what is not sent, and why."));
 }

@@ -31,8 +31,7 @@ raise_mismatch(const ColumnReader *reader, const chc_type *remote)
 
     if (!chc_type_is_readable(remote))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("cannot read column \"%s\" of foreign table \"%s\"", declared->column,
-                       reader->declared.table),
+                errmsg("cannot read column \"%s\" of foreign table \"%s\"", declared->column, reader->declared.table),
                 errdetail("The remote type %s is not supported.", printable_type(remote)));
     ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
             errmsg("column \"%s\" of foreign table \"%s\" does not match its remote type", declared->column,
@@ -196,8 +195,10 @@ reader_raise(const ColumnReader *reader, const chc_column *column, size_t first,
     if (sqlstate == ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE && TypeCategory(type) != TYPCATEGORY_NUMERIC)
         sqlstate = ERRCODE_DATETIME_VALUE_OUT_OF_RANGE;
 
-    char *value = reader->declared.is_secret || misfit->column == NULL ? NULL : show_value(misfit->column, misfit->row, type);
-    bool has_path = !reader->declared.is_secret && misfit->path != NULL && *misfit->path != '\0'; /* JSON's paths are data */
+    char *value =
+        reader->declared.is_secret || misfit->column == NULL ? NULL : show_value(misfit->column, misfit->row, type);
+    bool has_path =
+        !reader->declared.is_secret && misfit->path != NULL && *misfit->path != '\0'; /* JSON's paths are data */
     char *place = has_path ? psprintf(" in field \"%s\"", misfit->path) : "";
 
     ereport(ERROR, errcode(sqlstate),

@@ -164,7 +164,8 @@ write_float_total(const Call *call)
     Call present = without_nulls(call, value);
     const char *term = spell(value.nullable ? "assumeNotNull($1)" : "$1", value.sql);
     bool is_average = *call->name == 'a';
-    const char *sql = aggregate_or_null(&present, is_average ? "sumArray" : "sumWithOverflowArray", spell("[$1]", term));
+    const char *sql =
+        aggregate_or_null(&present, is_average ? "sumArray" : "sumWithOverflowArray", spell("[$1]", term));
     const char *limit = is_average ? "1e140" : value.bits == 32 ? "1e25" : "1e290";
 
     check_plain(call);

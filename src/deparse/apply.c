@@ -148,7 +148,9 @@ deparse_by_rule(Scope *scope, Node *node)
 
     Oid type = exprType(node);
     Oid object = IsA(node, OpExpr) ? ((OpExpr *) node)->opno : IsA(node, FuncExpr) ? ((FuncExpr *) node)->funcid : type;
-    const char *name = IsA(node, OpExpr) ? get_opname(object) : IsA(node, FuncExpr) ? get_func_name(object) : cast_name(type);
+    const char *name = IsA(node, OpExpr)     ? get_opname(object)
+                       : IsA(node, FuncExpr) ? get_func_name(object)
+                                             : cast_name(type);
     List *arguments = IsA(node, OpExpr)     ? ((OpExpr *) node)->args
                       : IsA(node, FuncExpr) ? ((FuncExpr *) node)->args
                                             : list_make1(((CoerceViaIO *) node)->arg);

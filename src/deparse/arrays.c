@@ -59,8 +59,10 @@ array_element(Scope *scope, Value array, Value index)
     const char *position = spell(index.nullable ? "ifNull($1, 0)" : "$1", exact_in_bits(index, 64));
     const char *absent = spell("($1 < 1 OR $1 > length($2))", position, array.sql);
 
-    return element_named(scope, array, spell("$1[$2]", array.sql, index.low < 1 || index.nullable ? spell("greatest($1, 1)", position) : position),
-                         either(array.absent, absent));
+    return element_named(
+        scope, array,
+        spell("$1[$2]", array.sql, index.low < 1 || index.nullable ? spell("greatest($1, 1)", position) : position),
+        either(array.absent, absent));
 }
 
 static Value
@@ -76,7 +78,8 @@ compare_with_constants(Scope *scope, Value value, Comparison comparison, List *c
         return is_any ? is_member : negation(is_member);
     }
     foreach(cell, constants)
-        terms = lappend(terms, copy_value(compare(scope, value, comparison, constant_value(scope, lfirst(cell)), collation)));
+        terms = lappend(terms,
+                        copy_value(compare(scope, value, comparison, constant_value(scope, lfirst(cell)), collation)));
     return connect_conditions(terms, is_any ? OR_EXPR : AND_EXPR);
 }
 
@@ -98,9 +101,9 @@ compare_with_array(Scope *scope, Value value, Comparison comparison, Value array
     if (list_length(scope->faults) > nfaults)
         return refuse(scope, "the elements would have to be converted");
     if (test.nullable)
-        found = new_value(spell("multiIf($1, 1, $2, NULL, 0)", found.sql,
-                                quantified("arrayExists", name, is_null(test), array).sql),
-                          BOOLOID, true);
+        found = new_value(
+            spell("multiIf($1, 1, $2, NULL, 0)", found.sql, quantified("arrayExists", name, is_null(test), array).sql),
+            BOOLOID, true);
     return unless_absent(array, is_any ? found : negation(found));
 }
 
@@ -138,7 +141,8 @@ write_array_position(const Call *call)
     Value element = element_named(scope, call->args[0], name, NULL);
     Value is_same = negation(is_distinct(scope, element, call->args[1], call->collation));
 
-    return count_in(call->args[0], spell("nullIf($1, 0)", quantified("arrayFirstIndex", name, is_same.sql, call->args[0]).sql), true);
+    return count_in(call->args[0],
+                    spell("nullIf($1, 0)", quantified("arrayFirstIndex", name, is_same.sql, call->args[0]).sql), true);
 }
 
 /* Whether all the elements of `part`, or any, are in `whole`. A NULL is in nothing. */
@@ -152,7 +156,8 @@ elements_in(Scope *scope, Value part, Value whole, bool needs_all, Oid collation
     if (part.constant == NULL && check_stored(scope, part))
     {
         const char *name = fresh_name(scope);
-        Value found = compare_with_array(scope, element_named(scope, part, name, NULL), IS_EQUAL, whole, true, collation);
+        Value found =
+            compare_with_array(scope, element_named(scope, part, name, NULL), IS_EQUAL, whole, true, collation);
 
         return quantified(needs_all ? "arrayAll" : "arrayExists", name, is_true(found), part);
     }
@@ -170,7 +175,8 @@ write_array_containment(const Call *call)
 {
     bool is_overlap = *call->name == '&';
     bool is_turned = *call->name == '@' || (is_overlap && call->args[0].constant != NULL);
-    Value result = elements_in(call->scope, call->args[is_turned], call->args[!is_turned], !is_overlap, call->collation);
+    Value result =
+        elements_in(call->scope, call->args[is_turned], call->args[!is_turned], !is_overlap, call->collation);
 
     return unless_absent(call->args[0], unless_absent(call->args[1], result));
 }
@@ -197,7 +203,8 @@ write_array_equality(const Call *call)
     {
         Value element = element_named(scope, array, psprintf("%s[%d]", array.sql, list_length(terms)), NULL);
 
-        terms = lappend(terms, copy_value(is_distinct(scope, element, constant_value(scope, lfirst(cell)), call->collation)));
+        terms = lappend(terms,
+                        copy_value(is_distinct(scope, element, constant_value(scope, lfirst(cell)), call->collation)));
     }
 
     Value any_differs = connect_conditions(terms, OR_EXPR);

@@ -81,10 +81,10 @@ stand_in(Oid type, Oid collation)
     Family family = family_of(base);
     Family element = family == FAMILY_ARRAY ? family_of(get_element_type(base)) : FAMILY_NONE;
     Const *constant = makeNullConst(base, -1, collation);
-    const char *text = family & FAMILIES_TIME                                  ? "2000-01-01"
+    const char *text = family & FAMILIES_TIME                                   ? "2000-01-01"
                        : family & (FAMILIES_EXACT | FAMILY_FLOAT | FAMILY_TEXT) ? "1"
-                       : element & (FAMILIES_EXACT_NUMBER | FAMILY_TEXT)       ? "{1}"
-                                                                               : NULL;
+                       : element & (FAMILIES_EXACT_NUMBER | FAMILY_TEXT)        ? "{1}"
+                                                                                : NULL;
     Oid input, parameter;
 
     if (text != NULL)

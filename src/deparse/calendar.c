@@ -50,7 +50,7 @@ typedef struct ClockField
 } ClockField;
 
 static const ClockField clock_fields[] = {
-    {DTK_HOUR, USECS_PER_HOUR, SECS_PER_DAY, -1}, {DTK_MINUTE, USECS_PER_MINUTE, SECS_PER_HOUR, -1},
+    {DTK_HOUR, USECS_PER_HOUR, SECS_PER_DAY, -1},    {DTK_MINUTE, USECS_PER_MINUTE, SECS_PER_HOUR, -1},
     {DTK_SECOND, USECS_PER_SEC, SECS_PER_MINUTE, 6}, {DTK_MILLISEC, 1000, SECS_PER_MINUTE, 3},
     {DTK_MICROSEC, 1, SECS_PER_MINUTE, 0},
 };
@@ -117,9 +117,9 @@ add_months(Scope *scope, Value timestamp, int32 months)
 {
     Value date = date_of(scope, timestamp);
     long double mean = months * (DAYS_PER_YEAR / MONTHS_PER_YEAR), slack = 15;
-    Value days = exact_value(spell("(toInt32(addMonths($1, $2)) - toInt32($1))", calendar_date(scope, date),
-                                   exact_integer(months).sql),
-                             floorl(mean - slack), ceill(mean + slack), date.nullable);
+    Value days = exact_value(
+        spell("(toInt32(addMonths($1, $2)) - toInt32($1))", calendar_date(scope, date), exact_integer(months).sql),
+        floorl(mean - slack), ceill(mean + slack), date.nullable);
     Value seconds = midnight_of(scope, days);
 
     return anchored(exact_add(scope, timestamp, seconds), timestamp, (int64) seconds.low, (int64) seconds.high);
@@ -231,7 +231,8 @@ write_date_trunc(const Call *call)
 
     if (field->max_days > 0)
     {
-        Value days = exact_value(spell(field->days_into, calendar_date(scope, date)), 0, field->max_days, date.nullable);
+        Value days =
+            exact_value(spell(field->days_into, calendar_date(scope, date)), 0, field->max_days, date.nullable);
 
         start = anchored(exact_subtract(scope, date, days), date, (int64) -field->max_days * SECS_PER_DAY, 0);
     }

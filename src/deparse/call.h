@@ -56,7 +56,8 @@ Writer write_cardinality, write_array_length, write_array_position, write_array_
 Writer write_json_member, write_json_path, write_json_exists, write_json_contains, write_json_cast;
 
 /* aggregates.c, statistics.c, native_aggregates.c */
-Writer write_count_of, write_total, write_average, write_float_total, write_extreme, write_fold, write_list, write_variance,
-    write_percentile, write_native_count, write_native_quantile, write_native_statistic, write_native_choice, write_top_k, write_merge;
+Writer write_count_of, write_total, write_average, write_float_total, write_extreme, write_fold, write_list,
+    write_variance, write_percentile, write_native_count, write_native_quantile, write_native_statistic,
+    write_native_choice, write_top_k, write_merge;
 
 #endif

@@ -19,7 +19,8 @@
 #include "remote/quote.h"
 
 static const char *const operators[] = {
-    [IS_LESS] = "<", [IS_EQUAL] = "=", [IS_GREATER] = ">", [IS_AT_MOST] = "<=", [IS_AT_LEAST] = ">=", [IS_UNEQUAL] = "<>",
+    [IS_LESS] = "<",     [IS_EQUAL] = "=",     [IS_GREATER] = ">",
+    [IS_AT_MOST] = "<=", [IS_AT_LEAST] = ">=", [IS_UNEQUAL] = "<>",
 };
 
 Comparison
@@ -199,9 +200,9 @@ compare_floats(Value a, Comparison comparison, Value b)
 
     bool is_strict = !(comparison & IS_EQUAL);
     bool is_turned = (comparison & IS_GREATER) ? is_strict : !is_strict;
-    Value less = new_value(spell("($1 < $2 OR (isNaN($2) AND NOT isNaN($1)))", is_turned ? b.sql : a.sql,
-                                 is_turned ? a.sql : b.sql),
-                           BOOLOID, nullable);
+    Value less = new_value(
+        spell("($1 < $2 OR (isNaN($2) AND NOT isNaN($1)))", is_turned ? b.sql : a.sql, is_turned ? a.sql : b.sql),
+        BOOLOID, nullable);
 
     return is_strict ? less : negation(less);
 }

@@ -208,7 +208,8 @@ exact_remainder(Scope *scope, Value a, Value b)
     Value x = exact_rescale(scope, a, Max(a.scale, b.scale));
     Value y = exact_rescale(scope, b, Max(a.scale, b.scale));
     long double size = Max(-y.low, y.high);
-    Value result = operate(scope, "moduloOrZero($1, $2)", x, y, fmaxl(Min(x.low, 0), -size), fminl(Max(x.high, 0), size));
+    Value result =
+        operate(scope, "moduloOrZero($1, $2)", x, y, fmaxl(Min(x.low, 0), -size), fminl(Max(x.high, 0), size));
 
     return with_larger_scale(of_any_width(result), a, b);
 }

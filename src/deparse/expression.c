@@ -62,7 +62,8 @@ deparse_connective(Scope *scope, const BoolExpr *node)
         if (list_length(scope->faults) > first && reached != NIL)
             guard_faults(scope, first, spell("($1)", join_strings(reached, " AND ")));
         conditions = lappend(conditions, copy_value(with_hint(condition, list_length(scope->faults) > first)));
-        reached = lappend(reached, spell(node->boolop == AND_EXPR ? "ifNull($1, 1)" : "NOT ifNull($1, 0)", condition.sql));
+        reached =
+            lappend(reached, spell(node->boolop == AND_EXPR ? "ifNull($1, 1)" : "NOT ifNull($1, 0)", condition.sql));
     }
     return connect_conditions(conditions, node->boolop);
 }
@@ -71,7 +72,8 @@ static Value
 deparse_case(Scope *scope, const CaseExpr *node)
 {
     const Value *outer_operand = scope->case_operand;
-    const Value *operand = node->arg != NULL ? copy_value(deparse_expression(scope, (Node *) node->arg)) : outer_operand;
+    const Value *operand =
+        node->arg != NULL ? copy_value(deparse_expression(scope, (Node *) node->arg)) : outer_operand;
     List *conditions = NIL, *values = NIL;
     const char *reached = NULL;
     ListCell *cell;
@@ -137,7 +139,7 @@ deparse_extreme(Scope *scope, const MinMaxExpr *node)
 
 /* For the constructs that have an operator in them. */
 static Value
-deparse_with_operator(Scope *scope, Node *node, Oid operator, List *arguments, Oid collation)
+deparse_with_operator(Scope *scope, Node *node, Oid operator, List * arguments, Oid collation)
 {
     Comparison comparison = is_built_in(operator) ? comparison_named(get_opname(operator)) : NO_COMPARISON;
     Value a = deparse_expression(scope, linitial(arguments));
@@ -200,7 +202,8 @@ deparse_subscript(Scope *scope, const SubscriptingRef *node)
     if (node->refassgnexpr != NULL || node->reflowerindexpr != NIL || list_length(node->refupperindexpr) != 1)
         return refuse(scope, "only a single subscript is sent");
     if (node->refcontainertype == JSONBOID)
-        return deparse_call(scope, "->", list_make2(node->refexpr, linitial(node->refupperindexpr)), JSONBOID, InvalidOid);
+        return deparse_call(scope, "->", list_make2(node->refexpr, linitial(node->refupperindexpr)), JSONBOID,
+                            InvalidOid);
 
     Value array = deparse_expression(scope, (Node *) node->refexpr);
 

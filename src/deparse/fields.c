@@ -67,7 +67,8 @@ in_parts(Scope *scope, Value value)
     if (value.family == FAMILY_DATE)
         return finished(finish_date, list_make1(copy_value(exact_retyped(value, INT4OID, 0))));
     if (value.family == FAMILY_INTERVAL)
-        return finished(finish_difference, list_make1(copy_value(exact_retyped(exact_rescale(scope, value, MICRO_DIGITS), INT8OID, 0))));
+        return finished(finish_difference,
+                        list_make1(copy_value(exact_retyped(exact_rescale(scope, value, MICRO_DIGITS), INT8OID, 0))));
     if (value.shown_scale != NULL)
         return finished(finish_numeric, list_make2(copy_value(exact_retyped(value, NUMERICOID, value.scale)),
                                                    copy_value(new_value(value.shown_scale, INT4OID, false))));
@@ -166,7 +167,8 @@ add_column(Scope *scope, const TargetEntry *entry, ColumnUse use)
                                           table->engine == ENGINE_MEMORY);
     table->is_fragile |= field->layout != NULL;
     if (source->is_nulled && (column == NULL || !chc_type_is_scalar(column_type(column))))
-        (void) refuse(scope, "an outer join would have to make column \"%s\" NULL, which its type cannot be", declared.name.text);
+        (void) refuse(scope, "an outer join would have to make column \"%s\" NULL, which its type cannot be",
+                      declared.name.text);
     field->sql = field->layout != NULL ? subcolumn_names(column, field->layout)
                                        : list_make1((char *) column_sql(column != NULL ? column : &declared));
     foreach(cell, scope->is_in_table ? NIL : field->sql)
@@ -181,8 +183,8 @@ add_target(Scope *scope, const TargetEntry *entry, ColumnUse use)
     const Const *argument = var != NULL ? argument_for(source, var->varattno) : NULL;
 
     if (argument != NULL && !source->is_nulled)
-        scope->statement->constant_targets = lappend(scope->statement->constant_targets,
-                                                     makeTargetEntry((Expr *) argument, entry->resno, NULL, false));
+        scope->statement->constant_targets =
+            lappend(scope->statement->constant_targets, makeTargetEntry((Expr *) argument, entry->resno, NULL, false));
     else if (var != NULL && var->varattno > 0 && argument == NULL && !scope->is_grouped)
         add_column(scope, entry, use);
     else

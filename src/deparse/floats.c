@@ -86,9 +86,11 @@ write_float_to_integer(const Call *call)
 {
     Value value = call->args[0];
     bool is_wide = call->type == INT8OID;
-    const char *sql = spell("if(NOT (abs($1) < $2), $2, roundBankers(toFloat64($1)))", value.sql, is_wide ? "1e19" : "1e10");
+    const char *sql =
+        spell("if(NOT (abs($1) < $2), $2, roundBankers(toFloat64($1)))", value.sql, is_wide ? "1e19" : "1e10");
 
-    sql = spell(is_wide ? "toInt128($1)" : "toInt64($1)", value.nullable ? spell("if(isNull($1), NULL, ifNull($2, 0.))", value.sql, sql) : sql);
-    return exact_checked(call->scope, exact_value(sql, is_wide ? -1e19L : -1e10L, is_wide ? 1e19L : 1e10L, value.nullable),
-                         call->type);
+    sql = spell(is_wide ? "toInt128($1)" : "toInt64($1)",
+                value.nullable ? spell("if(isNull($1), NULL, ifNull($2, 0.))", value.sql, sql) : sql);
+    return exact_checked(
+        call->scope, exact_value(sql, is_wide ? -1e19L : -1e10L, is_wide ? 1e19L : 1e10L, value.nullable), call->type);
 }

@@ -47,8 +47,10 @@ open_level(Scope *scope, const FromExpr *from, bool is_nulled)
 
     level->join = (JoinExpr *) entry;
     level->left = open_level(scope, (FromExpr *) level->join->larg, is_nulled || type == JOIN_FULL);
-    level->right = open_level(scope, (FromExpr *) level->join->rarg, is_nulled || type == JOIN_FULL || type == JOIN_LEFT);
-    level->visible = bms_union(level->left->visible, type == JOIN_SEMI || type == JOIN_ANTI ? NULL : level->right->visible);
+    level->right =
+        open_level(scope, (FromExpr *) level->join->rarg, is_nulled || type == JOIN_FULL || type == JOIN_LEFT);
+    level->visible =
+        bms_union(level->left->visible, type == JOIN_SEMI || type == JOIN_ANTI ? NULL : level->right->visible);
     return level;
 }
 
@@ -135,8 +137,11 @@ deparse_keys(Scope *scope, const Level *level, List **others)
 static const char *
 deparse_join(Scope *scope, const Level *level, List **where)
 {
-    static const char *const kinds[] = {[JOIN_INNER] = "ALL INNER", [JOIN_LEFT] = "ALL LEFT", [JOIN_FULL] = "ALL FULL",
-                                        [JOIN_SEMI] = "SEMI LEFT", [JOIN_ANTI] = "ANTI LEFT"};
+    static const char *const kinds[] = {[JOIN_INNER] = "ALL INNER",
+                                        [JOIN_LEFT] = "ALL LEFT",
+                                        [JOIN_FULL] = "ALL FULL",
+                                        [JOIN_SEMI] = "SEMI LEFT",
+                                        [JOIN_ANTI] = "ANTI LEFT"};
     JoinType type = level->join->jointype;
     List *others = NIL;
 
@@ -154,7 +159,8 @@ deparse_join(Scope *scope, const Level *level, List **where)
     const char *left = deparse_side(scope, level->left);
     const char *right = deparse_side(scope, level->right);
 
-    return spell(on != NIL ? "$1 $2 JOIN $3 ON $4" : "$1 CROSS JOIN $3", left, kinds[type], right, join_strings(on, " AND "));
+    return spell(on != NIL ? "$1 $2 JOIN $3 ON $4" : "$1 CROSS JOIN $3", left, kinds[type], right,
+                 join_strings(on, " AND "));
 }
 
 const char *

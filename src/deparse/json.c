@@ -15,7 +15,6 @@
 #include "utils/fmgrprotos.h"
 #include "utils/jsonb.h"
 
-
 #include "deparse/call.h"
 #include "deparse/compare.h"
 #include "deparse/constant.h"
@@ -151,9 +150,10 @@ static Value
 dynamic_text(Scope *scope, Value place)
 {
     const char *value = subcolumn(scope, place, "");
-    const char *is_alike = spell("(dynamicType($1) IN ('String', 'Int64', 'UInt64', 'Bool', 'Date') OR (dynamicType($1) = "
-                                 "'Float64' AND NOT match(toString($1), '[a-z]|^-0$2')))",
-                                 value, "$");
+    const char *is_alike =
+        spell("(dynamicType($1) IN ('String', 'Int64', 'UInt64', 'Bool', 'Date') OR (dynamicType($1) = "
+              "'Float64' AND NOT match(toString($1), '[a-z]|^-0$2')))",
+              value, "$");
     int first = list_length(scope->faults);
 
     doubt_if(scope, spell("if(isNull($1), $2, NOT $3)", value, has_paths_below(scope, place), is_alike));
@@ -286,10 +286,12 @@ static Value
 dynamic_equals(Scope *scope, Value place, const Const *wanted)
 {
     Oid type = wanted->consttype;
-    const char *types = type == TEXTOID ? "'String', 'Date'" : type == BOOLOID ? "'Bool'" : "'Int64', 'UInt64', 'Float64'";
-    const char *shown = type == TEXTOID ? TextDatumGetCString(wanted->constvalue)
-                       : type == BOOLOID ? (DatumGetBool(wanted->constvalue) ? "true" : "false")
-                                         : DatumGetCString(DirectFunctionCall1(numeric_out, wanted->constvalue));
+    const char *types = type == TEXTOID   ? "'String', 'Date'"
+                        : type == BOOLOID ? "'Bool'"
+                                          : "'Int64', 'UInt64', 'Float64'";
+    const char *shown = type == TEXTOID   ? TextDatumGetCString(wanted->constvalue)
+                        : type == BOOLOID ? (DatumGetBool(wanted->constvalue) ? "true" : "false")
+                                          : DatumGetCString(DirectFunctionCall1(numeric_out, wanted->constvalue));
 
     return new_value(spell("ifNull($1 = $2 AND dynamicType($3) IN ($4), 0)", dynamic_text(scope, place).sql,
                            text_literal(shown), subcolumn(scope, place, ""), types),
@@ -320,7 +322,8 @@ member_matches(Scope *scope, Value place, const JsonbValue *wanted)
     if (scalar_type(place.remote) != constant->consttype)
         return new_value("0", BOOLOID, false);
 
-    Value is_equal = compare(scope, scalar_at(scope, place), IS_EQUAL, constant_value(scope, constant), C_COLLATION_OID);
+    Value is_equal =
+        compare(scope, scalar_at(scope, place), IS_EQUAL, constant_value(scope, constant), C_COLLATION_OID);
 
     return new_value(is_true(is_equal), BOOLOID, false);
 }
@@ -353,7 +356,8 @@ write_json_contains(const Call *call)
 
     if (wanted == NULL)
         return refuse(call->scope, "what is looked for is not a constant");
-    return about_object(call->scope, place, contains_object(call->scope, place, &DatumGetJsonbP(wanted->constvalue)->root));
+    return about_object(call->scope, place,
+                        contains_object(call->scope, place, &DatumGetJsonbP(wanted->constvalue)->root));
 }
 
 /* Text does not give a fraction to an integer type, and has no negative zero. */

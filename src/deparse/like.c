@@ -58,9 +58,8 @@ lowered_for(Scope *scope, const char *text, const char *pattern, Oid collation)
     foreach(from, map->contextual)
         if (strstr(pattern, lfirst(from)) != NULL || strstr(pattern, "σ") != NULL || strstr(pattern, "ς") != NULL)
             (void) refuse(scope, "the pattern has a letter whose case depends on its neighbours");
-    forboth(from, map->from, to, map->to)
-        if (is_seen_by(pattern, lfirst(to)) && count++ < MAX_REPLACEMENTS)
-            sql = spell("replaceAll($1, $2, $3)", sql, text_literal(lfirst(from)), text_literal(lfirst(to)));
+    forboth(from, map->from, to, map->to) if (is_seen_by(pattern, lfirst(to)) && count++ < MAX_REPLACEMENTS) sql =
+        spell("replaceAll($1, $2, $3)", sql, text_literal(lfirst(from)), text_literal(lfirst(to)));
     if (count > MAX_REPLACEMENTS)
         (void) refuse(scope, "the pattern has too many different letters");
     return sql;
@@ -77,7 +76,7 @@ write_like(const Call *call)
         pattern = str_tolower(pattern, strlen(pattern), call->collation);
         text = lowered_for(call->scope, text, pattern, call->collation);
     }
-    return new_value(spell(*call->name == '!' ? "($1 NOT LIKE $2)" : "($1 LIKE $2)", text,
-                           remote_pattern(call->scope, pattern)),
-                     BOOLOID, false);
+    return new_value(
+        spell(*call->name == '!' ? "($1 NOT LIKE $2)" : "($1 LIKE $2)", text, remote_pattern(call->scope, pattern)),
+        BOOLOID, false);
 }

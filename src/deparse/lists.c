@@ -61,7 +61,10 @@ write_list(const Call *call)
                              psprintf("%d", list_length(members)));
 
     list = spell("arrayMap(" NAME_PREFIX " -> $1, $2($3))", item,
-                 order == NIL ? "" : is_descending ? "arrayReverseSort" : "arraySort", list);
+                 order == NIL    ? ""
+                 : is_descending ? "arrayReverseSort"
+                                 : "arraySort",
+                 list);
     if (is_string)
         return new_value(spell("if($1 = 0, NULL, arrayStringConcat($2, $3))", count, list,
                                text_literal(constant_text(scope, call->args[1], "the delimiter"))),

@@ -56,8 +56,8 @@ choice_of(List *conditions, List *branches)
     List *arguments = NIL;
     ListCell *condition, *branch;
 
-    forboth(condition, conditions, branch, branches)
-        arguments = lappend(lappend(arguments, lfirst(condition)), lfirst(branch));
+    forboth(condition, conditions, branch, branches) arguments =
+        lappend(lappend(arguments, lfirst(condition)), lfirst(branch));
     arguments = lappend(arguments, llast(branches));
     return spell(list_length(conditions) > 1 ? "multiIf($1)" : "if($1)", join_strings(arguments, ", "));
 }

@@ -57,7 +57,8 @@ write_native_quantile(const Call *call)
 Value
 write_native_statistic(const Call *call)
 {
-    return float_aggregate(call, call->sql, spell(call->nargs > 1 ? "$1, $2" : "$1", call->args[0].sql, call->args[call->nargs - 1].sql));
+    return float_aggregate(
+        call, call->sql, spell(call->nargs > 1 ? "$1, $2" : "$1", call->args[0].sql, call->args[call->nargs - 1].sql));
 }
 
 Value

@@ -17,7 +17,8 @@
 static const char *
 compare_with_end(Scope *scope, Value address, Comparison comparison, PGFunction end, const Const *network)
 {
-    Datum host = DirectFunctionCall2(inet_set_masklen, DirectFunctionCall1(end, network->constvalue), Int32GetDatum(-1));
+    Datum host =
+        DirectFunctionCall2(inet_set_masklen, DirectFunctionCall1(end, network->constvalue), Int32GetDatum(-1));
     Value bound = constant_value(scope, makeConst(INETOID, -1, InvalidOid, -1, host, false, false));
 
     return compare(scope, address, comparison, bound, InvalidOid).sql;

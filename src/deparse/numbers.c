@@ -101,7 +101,8 @@ write_sign(const Call *call)
 Value
 write_bitwise(const Call *call)
 {
-    return exact_of_type(spell(call->sql, exact_in_bits(call->args[0], 64), exact_in_bits(call->args[1], 64)), call->type, false);
+    return exact_of_type(spell(call->sql, exact_in_bits(call->args[0], 64), exact_in_bits(call->args[1], 64)),
+                         call->type, false);
 }
 
 Value

@@ -33,8 +33,8 @@ static const struct
     char escape;
     const char *members;
 } classes[] = {
-    {"[:digit:]", 'd', "0-9"},         {"[:space:]", 's', "\\t-\\r "}, {"[:word:]", 'w', "0-9A-Za-z_"},
-    {"[:alpha:]", '\0', "A-Za-z"},     {"[:alnum:]", '\0', "0-9A-Za-z"},
+    {"[:digit:]", 'd', "0-9"},     {"[:space:]", 's', "\\t-\\r "},   {"[:word:]", 'w', "0-9A-Za-z_"},
+    {"[:alpha:]", '\0', "A-Za-z"}, {"[:alnum:]", '\0', "0-9A-Za-z"},
 };
 
 static int
@@ -151,7 +151,8 @@ translate_literal(Translation *t)
     const char *start = t->at;
     pg_wchar code = strchr("*+?{)", *t->at) != NULL ? (pg_wchar) fail(t) : take_character(t);
 
-    if (code < 0x80 && (is_ascii_letter(code) ? !t->ignores_case : isdigit((int) code) || strchr(" _/:,=@", (int) code)))
+    if (code < 0x80 &&
+        (is_ascii_letter(code) ? !t->ignores_case : isdigit((int) code) || strchr(" _/:,=@", (int) code)))
         appendStringInfoChar(&t->out, (char) code);
     else if (code >= 0x80 && (*t->at == '\0' || strchr("*?{", *t->at) == NULL))
         appendBinaryStringInfo(&t->out, start, (int) (t->at - start));
@@ -255,6 +256,7 @@ write_regex(const Call *call)
     if ((t.uses_classes && !classifies_only_ascii(call->collation)) ||
         (t.uses_digits && !has_only_ascii_digits(call->collation)))
         doubt_if(scope, spell("match($1, '[^ -~\\\\t-\\\\r]')", text));
-    return new_value(spell(*call->name == '!' ? "(NOT match($1, $2))" : "match($1, $2)", text, text_literal(t.out.data)),
-                     BOOLOID, false);
+    return new_value(
+        spell(*call->name == '!' ? "(NOT match($1, $2))" : "match($1, $2)", text, text_literal(t.out.data)), BOOLOID,
+        false);
 }

@@ -89,7 +89,8 @@ take_argument(Scope *scope, const Source *source, AttrNumber attnum, List **cond
 
         if (given == NULL || !IsA(given, Const) || ((Const *) given)->constisnull)
             continue;
-        given = coerce_to_target_type(NULL, given, exprType(given), type, -1, COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+        given = coerce_to_target_type(NULL, given, exprType(given), type, -1, COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST,
+                                      -1);
         given = given != NULL ? eval_const_expressions(NULL, given) : NULL;
         if (given == NULL || !IsA(given, Const))
             continue;
@@ -97,7 +98,8 @@ take_argument(Scope *scope, const Source *source, AttrNumber attnum, List **cond
             *conditions = foreach_delete_current(*conditions, cell);
         return (Const *) given;
     }
-    (void) refuse(scope, "parameter \"%s\" has no value of its type", get_attname(source->table->relation.relid, attnum, false));
+    (void) refuse(scope, "parameter \"%s\" has no value of its type",
+                  get_attname(source->table->relation.relid, attnum, false));
     return makeNullConst(type, -1, InvalidOid);
 }
 
@@ -124,8 +126,9 @@ call_view(Scope *scope, Source *source, List *conditions)
         Const *argument = take_argument(scope, source, lfirst_int(cell), &conditions);
 
         source->arguments = lappend(source->arguments, argument);
-        arguments = lappend(arguments, spell("$1 = $2", quoted(column_options(relation->relid, lfirst_int(cell)).column_name),
-                                             argument_literal(scope, argument)));
+        arguments =
+            lappend(arguments, spell("$1 = $2", quoted(column_options(relation->relid, lfirst_int(cell)).column_name),
+                                     argument_literal(scope, argument)));
     }
     relation->sql = spell("$1($2)", name_sql(relation->name), join_strings(arguments, ", "));
     return conditions;
@@ -160,9 +163,8 @@ argument_for(const Source *source, AttrNumber attnum)
 {
     ListCell *parameter, *argument;
 
-    forboth(parameter, source->table->parameters, argument, source->arguments)
-        if (lfirst_int(parameter) == attnum)
-            return lfirst(argument);
+    forboth(parameter, source->table->parameters, argument,
+            source->arguments) if (lfirst_int(parameter) == attnum) return lfirst(argument);
     return NULL;
 }
 
@@ -249,8 +251,9 @@ column_value(Scope *scope, const Var *var)
 
     const chc_type *remote = column_type(column);
     bool is_split = (remote->kind == CHC_JSON || remote->kind == CHC_TUPLE) && can_split_column(scope, source, column);
-    Value value = stored_value(scope, is_split ? column_sql(column) : column_reference(scope, source, column_sql(column)),
-                               remote, is_nulled, var->vartype, var->vartypmod);
+    Value value =
+        stored_value(scope, is_split ? column_sql(column) : column_reference(scope, source, column_sql(column)), remote,
+                     is_nulled, var->vartype, var->vartypmod);
 
     value.source = is_split ? source : NULL;
     if (column->state_function != NULL && scope->is_in_table)
@@ -268,8 +271,12 @@ field_value(Scope *scope, Value row, size_t index, Oid type, int32 typmod)
     const chc_type *remote = &row.remote->children[index];
     const char *subcolumn = row.source != NULL ? field_subcolumn(row.stored, row.remote, index) : NULL;
     bool is_split = subcolumn != NULL && remote->kind == CHC_TUPLE;
-    const char *sql = is_split ? subcolumn : row.source == NULL ? row.sql : column_reference(scope, row.source, subcolumn != NULL ? subcolumn : row.stored);
-    Value value = part_value(scope, subcolumn != NULL ? sql : psprintf("tupleElement(%s, %zu)", sql, index + 1), remote, row.absent, type, typmod);
+    const char *sql = is_split ? subcolumn
+                      : row.source == NULL
+                          ? row.sql
+                          : column_reference(scope, row.source, subcolumn != NULL ? subcolumn : row.stored);
+    Value value = part_value(scope, subcolumn != NULL ? sql : psprintf("tupleElement(%s, %zu)", sql, index + 1), remote,
+                             row.absent, type, typmod);
 
     value.source = is_split ? row.source : NULL;
     return value;

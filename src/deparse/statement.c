@@ -21,7 +21,7 @@
 static const char *
 as_key(Value value, const char *sql)
 {
-    return value.constant != NULL || isdigit((unsigned char) *sql) ? spell("identity($1)", sql) : sql;
+    return value.constant != NULL || sql[strspn(sql, "()-0123456789")] == '\0' ? spell("identity($1)", sql) : sql;
 }
 
 /* Only what is computed from the key itself is still there. Of values that are equal but look different, one stands. */
@@ -127,7 +127,8 @@ deparse_constants(const Statement *statement)
     ListCell *cell;
 
     foreach(cell, statement->constants)
-        definitions = lappend(definitions, psprintf("%s AS " NAME_PREFIX "k%d", (char *) lfirst(cell), foreach_current_index(cell) + 1));
+        definitions = lappend(
+            definitions, psprintf("%s AS " NAME_PREFIX "k%d", (char *) lfirst(cell), foreach_current_index(cell) + 1));
     return definitions != NIL ? spell("WITH $1 ", join_strings(definitions, ", ")) : "";
 }
 
@@ -152,7 +153,9 @@ check_shape(Scope *scope)
 static const char *
 deparse_select(Statement *statement, Query *query)
 {
-    Scope scope = {.statement = statement, .query = query, .sources = palloc0((list_length(query->rtable) + 1) * sizeof(Source *))};
+    Scope scope = {.statement = statement,
+                   .query = query,
+                   .sources = palloc0((list_length(query->rtable) + 1) * sizeof(Source *))};
 
     check_shape(&scope);
 
@@ -167,7 +170,8 @@ deparse_select(Statement *statement, Query *query)
     statement->aggregates |= scope.is_grouped;
     scope.is_grouped = false;
 
-    const char *sql = spell("SELECT $1$2$3$4$5$6$7", list, deparse_from(&scope, level), group_by, having, order_by, limit, offset);
+    const char *sql =
+        spell("SELECT $1$2$3$4$5$6$7", list, deparse_from(&scope, level), group_by, having, order_by, limit, offset);
 
     if (strlen(sql) > MAX_STATEMENT_BYTES)
         (void) refuse(&scope, "the statement is too long");

@@ -19,9 +19,9 @@
 typedef struct TableUse
 {
     RemoteRelation relation;
-    List *parameters; /* attribute numbers */
-    bool is_final;    /* rows are to be read as they will be once merged */
-    Engine engine;    /* ENGINE_PLAIN unless it matters */
+    List *parameters;  /* attribute numbers */
+    bool is_final;     /* rows are to be read as they will be once merged */
+    Engine engine;     /* ENGINE_PLAIN unless it matters */
     bool is_looked_up; /* the SQL was written from its cached definition */
     bool is_fragile;   /* and would not fail, but could be wrong, if its columns have changed */
 } TableUse;

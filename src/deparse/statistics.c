@@ -36,8 +36,8 @@ finish_variance(const Datum *parts, bool *isnull)
     if (*isnull || DatumGetBool(DirectFunctionCall2(numeric_le, spread, zero)))
         return zero;
 
-    Datum variance = DirectFunctionCall2(numeric_div, spread,
-                                         DirectFunctionCall2(numeric_mul, n, NumericGetDatum(int64_to_numeric(freedom))));
+    Datum variance = DirectFunctionCall2(
+        numeric_div, spread, DirectFunctionCall2(numeric_mul, n, NumericGetDatum(int64_to_numeric(freedom))));
 
     return DatumGetBool(parts[4]) ? square_root(variance) : variance;
 }
@@ -75,7 +75,8 @@ write_percentile(const Call *call)
     (void) order_key(scope, value, call->collation);
 
     Call present = without_nulls(call, value);
-    const char *sorted = spell("arraySort($1)", aggregate_of(&present, "groupArray", spell("assumeNotNull($1)", value.sql)));
+    const char *sorted =
+        spell("arraySort($1)", aggregate_of(&present, "groupArray", spell("assumeNotNull($1)", value.sql)));
     const char *count = aggregate_of(&present, "count", "");
     const char *pick = sorts_descending(scope, linitial(call->aggregate->aggorder), value.type)
                            ? "arrayElementOrNull($1, -toInt64($2))"

@@ -93,8 +93,9 @@ time_value(Scope *scope, const char *sql, const chc_type *remote, bool nullable)
     }
 
     long double per_day = (long double) SECS_PER_DAY * power_of_ten(remote->scale);
-    Value value = remote->kind == CHC_DATETIME ? whole_range(spell("toInt64($1)", sql), remote, nullable)
-                                               : narrowed(ticks(sql, remote, nullable), YEAR_0 * per_day, YEAR_10000 * per_day);
+    Value value = remote->kind == CHC_DATETIME
+                      ? whole_range(spell("toInt64($1)", sql), remote, nullable)
+                      : narrowed(ticks(sql, remote, nullable), YEAR_0 * per_day, YEAR_10000 * per_day);
 
     value.bits = 64;
     return exact_retyped(value, TIMESTAMPOID, value.scale);
@@ -125,7 +126,8 @@ static Value
 string_value(const char *sql, const chc_type *remote, bool nullable, Oid type, int32 typmod)
 {
     bool is_fixed_bytea = type == BYTEAOID && remote->kind == CHC_FIXED_STRING;
-    Value value = new_value(remote->kind == CHC_STRING || is_fixed_bytea ? sql : spell("toString($1)", sql), type, nullable);
+    Value value =
+        new_value(remote->kind == CHC_STRING || is_fixed_bytea ? sql : spell("toString($1)", sql), type, nullable);
 
     value.bits = is_fixed_bytea ? 8 * (int) remote->width : 0;
     if (value.family == FAMILY_CHAR)

@@ -226,7 +226,8 @@ quoted(const char *before, const char *name)
 char *
 field_subcolumn(const char *name, const chc_type *tuple, size_t index)
 {
-    const char *field = chc_type_has_names(tuple) ? local_spelling(tuple->children[index].field) : psprintf("%zu", index + 1);
+    const char *field =
+        chc_type_has_names(tuple) ? local_spelling(tuple->children[index].field) : psprintf("%zu", index + 1);
 
     return field != NULL && !has_ambiguous_names(tuple) ? quoted(name, field) : NULL;
 }

@@ -137,7 +137,8 @@ write_trim(const Call *call)
 
     if (!pg_is_ascii(characters) || *characters == '\0')
         return refuse(call->scope, "the set to trim is empty or not ASCII");
-    return text_value(spell(call->nargs > 1 ? "$1($2, $3)" : "$1($2)", function, call->args[0].sql, text_literal(characters)));
+    return text_value(
+        spell(call->nargs > 1 ? "$1($2, $3)" : "$1($2)", function, call->args[0].sql, text_literal(characters)));
 }
 
 Value

@@ -120,8 +120,8 @@ pg_tz *
 zone_named(Scope *scope, Value name)
 {
     const char *text = constant_text(scope, name, "the time zone");
-    bool is_plain = strpbrk(text, "/0123456789") != NULL || pg_strcasecmp(text, "UTC") == 0 ||
-                    pg_strcasecmp(text, "GMT") == 0;
+    bool is_plain =
+        strpbrk(text, "/0123456789") != NULL || pg_strcasecmp(text, "UTC") == 0 || pg_strcasecmp(text, "GMT") == 0;
     pg_tz *zone = is_plain ? pg_tzset(text) : NULL;
 
     if (zone == NULL)

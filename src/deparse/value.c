@@ -168,7 +168,9 @@ new_value(const char *sql, Oid type, bool nullable)
                    .type = type,
                    .nullable = nullable,
                    .high = 1,
-                   .bits = type == FLOAT4OID ? 32 : type == FLOAT8OID ? 64 : 0,
+                   .bits = type == FLOAT4OID   ? 32
+                           : type == FLOAT8OID ? 64
+                                               : 0,
                    .typmod = -1};
 }
 

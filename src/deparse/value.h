@@ -58,16 +58,16 @@ typedef Datum (*Finisher)(const Datum *parts, bool *isnull);
 /* A time that is never far from a column's. A condition on it implies one on the column, which an index can use. */
 typedef struct Anchor
 {
-    const Value *column;       /* or NULL */
-    int64 min_lead, max_lead;  /* the seconds that the time is ahead of the column */
-    bool is_year;              /* the value is the year of that time */
+    const Value *column;      /* or NULL */
+    int64 min_lead, max_lead; /* the seconds that the time is ahead of the column */
+    bool is_year;             /* the value is the year of that time */
 } Anchor;
 
 struct Value
 {
     const char *sql;
     Family family;
-    Oid type; /* under any domain */
+    Oid type;      /* under any domain */
     bool nullable; /* its ClickHouse type may be Nullable */
 
     /* If it is just a column or a part of one. This SQL is of the stored type, and so can use indexes. */
@@ -79,7 +79,7 @@ struct Value
 
     /* Exact families */
     int scale;
-    RangeEnd low, high; /* of the integer */
+    RangeEnd low, high;      /* of the integer */
     const char *digits;      /* of a finite constant's integer */
     const char *shown_scale; /* SQL for a numeric's display scale, or NULL if that is always `scale` */
     Anchor anchor;

@@ -126,14 +126,16 @@ replan_start(const EState *outer, Query *bound, Account account)
 
     query->targetList = (List *) mark_nulled((Node *) query->targetList, joins);
     query->havingQual = mark_nulled(query->havingQual, joins);
-    (void) set_config_option(PUSHDOWN_SETTING, attempts[depth].pushdown, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+    (void) set_config_option(PUSHDOWN_SETTING, attempts[depth].pushdown, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+                             true, 0, false);
 
     PlannedStmt *plan = standard_planner(query, attempts[depth].text, 0, NULL);
 
     AtEOXact_GUC(true, level);
     drop_privilege_checks(plan);
 
-    QueryDesc *run = CreateQueryDesc(plan, attempts[depth].text, outer->es_snapshot, InvalidSnapshot, None_Receiver, NULL, NULL, 0);
+    QueryDesc *run =
+        CreateQueryDesc(plan, attempts[depth].text, outer->es_snapshot, InvalidSnapshot, None_Receiver, NULL, NULL, 0);
 
     standard_ExecutorStart(run, EXEC_FLAG_SKIP_TRIGGERS);
     return run;

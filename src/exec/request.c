@@ -46,7 +46,8 @@ static bool
 verify_tables(ScanRequest *scan)
 {
     const char *final = scan->request.final;
-    bool is_covered = final != NULL && *final == '1' && !(pool_refused_settings(scan->request.account) & OPTIONAL_FINAL);
+    bool is_covered =
+        final != NULL && *final == '1' && !(pool_refused_settings(scan->request.account) & OPTIONAL_FINAL);
     bool has_changed = false;
     ListCell *cell;
 
@@ -57,7 +58,9 @@ verify_tables(ScanRequest *scan)
 
         scan->request.is_refused_late |= has_final(table);
         if (table->is_looked_up)
-            has_changed |= definition_verify(&table->relation, TimestampTzPlusMilliseconds(scan->started_at, is_exposed ? 0 : -MAX_DEFINITION_AGE_MS));
+            has_changed |= definition_verify(
+                &table->relation,
+                TimestampTzPlusMilliseconds(scan->started_at, is_exposed ? 0 : -MAX_DEFINITION_AGE_MS));
     }
     return has_changed;
 }
@@ -147,7 +150,8 @@ withdraws(Request *request, const chc_exception *exception)
     ScanRequest *scan = (ScanRequest *) request;
     const char *message = exception_message(exception);
 
-    if (scan->statement.has_doubts && exception->code == THROW_IF && strncmp(message, DOUBT_MESSAGE, strlen(DOUBT_MESSAGE)) == 0)
+    if (scan->statement.has_doubts && exception->code == THROW_IF &&
+        strncmp(message, DOUBT_MESSAGE, strlen(DOUBT_MESSAGE)) == 0)
         scan->statement.refusal = "a row has a value for which ClickHouse cannot compute PostgreSQL's answer";
     else if (scan->may_withdraw && exception_rejects_sql(exception))
         scan->statement.refusal = psprintf("ClickHouse rejected the statement with error code %d", exception->code);
@@ -173,7 +177,8 @@ send_request(ScanRequest *scan)
 RemoteQuery *
 request_start(ScanRequest *scan)
 {
-    scan->request = (Request){.account = scan->given.account, .has_user_settings = true, .amend = amend, .withdraws = withdraws};
+    scan->request =
+        (Request){.account = scan->given.account, .has_user_settings = true, .amend = amend, .withdraws = withdraws};
     scan->started_at = GetCurrentTimestamp();
 
     RemoteQuery *query = send_request(scan);

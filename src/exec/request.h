@@ -8,8 +8,8 @@
 
 typedef struct ScanRequest
 {
-    Request request; /* first, for the callbacks */
-    Statement given; /* what to deparse */
+    Request request;   /* first, for the callbacks */
+    Statement given;   /* what to deparse */
     bool may_withdraw; /* something is pushed down that PostgreSQL could do instead */
 
     Statement statement; /* as last deparsed. Its refusal also says why a request was withdrawn */

@@ -28,7 +28,8 @@ check_parts(int status, const Declaration *declared, const chc_error *err)
 {
     if (status != CHC_OK)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("cannot read column \"%s\" of foreign table \"%s\": %s", declared->column, declared->table, err->message),
+                errmsg("cannot read column \"%s\" of foreign table \"%s\": %s", declared->column, declared->table,
+                       err->message),
                 errhint("Declare each field as an array column of its own, named \"%s.field\".", declared->column));
 }
 
@@ -119,7 +120,8 @@ next_block(Rows *rows)
         if (layout == NULL)
             rows->columns[i] = *parts;
         else
-            check_parts(chc_join_parts(layout, parts, rows->arena, &rows->columns[i], &err), &rows->readers[i].declared, &err);
+            check_parts(chc_join_parts(layout, parts, rows->arena, &rows->columns[i], &err), &rows->readers[i].declared,
+                        &err);
         parts += chc_count_parts(layout);
     }
     return true;

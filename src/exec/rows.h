@@ -21,10 +21,10 @@ typedef struct Rows
     const chc_block *block;
     chc_column *columns; /* of the block, one for each reader */
     List *fields;
-    chc_arena *arena;    /* for columns that are put together from parts */
-    size_t first;        /* the row of the block that starts the batch */
-    size_t capacity;     /* of a batch */
-    size_t limit;        /* of the next one */
+    chc_arena *arena; /* for columns that are put together from parts */
+    size_t first;     /* the row of the block that starts the batch */
+    size_t capacity;  /* of a batch */
+    size_t limit;     /* of the next one */
     RemoteQuery *query;
     MemoryContext batch_context;
 } Rows;

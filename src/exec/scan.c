@@ -20,7 +20,8 @@
 static TupleTableSlot *
 make_slot(ForeignScanState *node, const TupleTableSlotOps *kind)
 {
-    TupleTableSlot *slot = ExecInitExtraTupleSlot(node->ss.ps.state, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor, kind);
+    TupleTableSlot *slot =
+        ExecInitExtraTupleSlot(node->ss.ps.state, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor, kind);
 
     if (node->ss.ss_currentRelation != NULL)
         slot->tts_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
@@ -46,7 +47,8 @@ begin_scan(ForeignScanState *node, int eflags)
 
     scan->plan = scan_plan_of(plan);
     scan->account = (Account){plan->fs_server, OidIsValid(scan->plan.view_owner) ? scan->plan.view_owner : GetUserId()};
-    scan->viewer = scan->account.userid == GetUserId() ? GetUserId() : InvalidOid; /* another's mapping may see other rows */
+    scan->viewer =
+        scan->account.userid == GetUserId() ? GetUserId() : InvalidOid; /* another's mapping may see other rows */
     scan->parameters = ExecInitExprList(plan->fdw_exprs, &node->ss.ps);
     scan->context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw rows", ALLOCSET_DEFAULT_SIZES);
     scan->slot = make_slot(node, &TTSOpsVirtual);
@@ -129,7 +131,8 @@ filter_can_judge(const ForeignScan *plan, const RemoteScan *scan, const Bitmapse
 {
     Bitmapset *columns = NULL;
 
-    pull_varattnos((Node *) plan->scan.plan.qual, plan->fdw_scan_tlist != NIL ? INDEX_VAR : (int) plan->scan.scanrelid, &columns);
+    pull_varattnos((Node *) plan->scan.plan.qual, plan->fdw_scan_tlist != NIL ? INDEX_VAR : (int) plan->scan.scanrelid,
+                   &columns);
     return !bms_overlap(columns, misfits) && !bms_is_member(WHOLE_ROW_BIT, columns) &&
            (scan->spool == NULL || bms_is_empty(plan->scan.plan.extParam)) &&
            !contain_volatile_functions((Node *) plan->scan.plan.qual);
@@ -228,7 +231,8 @@ run_query(ForeignScanState *node, RemoteScan *scan)
     ScanRequest *request = scan->request = palloc0(sizeof(*request));
     bool is_last_resort = replan_depth(estate) == 2;
 
-    request->given = (Statement){.query = bind_values(scan->plan.query, scan->values), .account = scan->account, .uses = scan->plan.uses};
+    request->given = (Statement){
+        .query = bind_values(scan->plan.query, scan->values), .account = scan->account, .uses = scan->plan.uses};
     request->may_withdraw = !is_last_resort;
     scan->rows = rows_open(request, scan->plan.positions, scan->viewer);
     if (scan->rows != NULL)

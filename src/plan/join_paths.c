@@ -48,7 +48,8 @@ join_of(const RelOptInfo *join, const RemoteRel *outer, const RemoteRel *inner, 
 
 /* An inner join's conditions may be checked after it. Those of any other are part of it. */
 static const char *
-try_join(PlannerInfo *root, RelOptInfo *join, const RemoteRel *outer, const RemoteRel *inner, JoinType type, List *conditions)
+try_join(PlannerInfo *root, RelOptInfo *join, const RemoteRel *outer, const RemoteRel *inner, JoinType type,
+         List *conditions)
 {
     List *on = NIL, *after = NIL;
     Statement outcome;
@@ -96,7 +97,8 @@ add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer_rel, RelOp
     if (refusal == NULL)
         refusal = try_join(root, join, outer, inner, type, extra->restrictlist);
     if (refusal != NULL)
-        add_note(bms_next_member(outer_rel->relids, -1) < bms_next_member(inner_rel->relids, -1) ? outer : inner, "Join", refusal);
+        add_note(bms_next_member(outer_rel->relids, -1) < bms_next_member(inner_rel->relids, -1) ? outer : inner,
+                 "Join", refusal);
     else if (extra->restrictlist != NIL) /* a product is worth sending only under a later step */
         add_remote_path(root, join, NULL, join->rows, NIL);
 }

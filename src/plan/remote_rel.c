@@ -35,14 +35,15 @@ void
 define_pushdown_setting(void)
 {
     static const struct config_enum_entry choices[] = {
-        {"on", PUSHDOWN_ON, false},  {"certain", PUSHDOWN_CERTAIN, false}, {"off", PUSHDOWN_OFF, false},
-        {"true", PUSHDOWN_ON, true}, {"false", PUSHDOWN_OFF, true},        {"yes", PUSHDOWN_ON, true},
-        {"no", PUSHDOWN_OFF, true},  {"1", PUSHDOWN_ON, true},             {"0", PUSHDOWN_OFF, true},
-        {NULL, 0, false},
+        {"on", PUSHDOWN_ON, false},    {"certain", PUSHDOWN_CERTAIN, false},
+        {"off", PUSHDOWN_OFF, false},  {"true", PUSHDOWN_ON, true},
+        {"false", PUSHDOWN_OFF, true}, {"yes", PUSHDOWN_ON, true},
+        {"no", PUSHDOWN_OFF, true},    {"1", PUSHDOWN_ON, true},
+        {"0", PUSHDOWN_OFF, true},     {NULL, 0, false},
     };
 
-    DefineCustomEnumVariable(PUSHDOWN_SETTING, "Whether to send conditions, joins and other clauses to ClickHouse.", NULL,
-                             &pushdown, PUSHDOWN_ON, choices, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+    DefineCustomEnumVariable(PUSHDOWN_SETTING, "Whether to send conditions, joins and other clauses to ClickHouse.",
+                             NULL, &pushdown, PUSHDOWN_ON, choices, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 }
 
 RemoteRel *
@@ -94,9 +95,10 @@ keep_local(PlannerInfo *root, RemoteRel *remote, Node *condition, const char *wh
     if (var == NULL)
         add_note(remote, "Condition", why);
     else
-        add_note(remote,
-                 psprintf("Condition on \"%s\"", get_rte_attribute_name(planner_rt_fetch(var->varno, root), var->varattno)),
-                 why);
+        add_note(
+            remote,
+            psprintf("Condition on \"%s\"", get_rte_attribute_name(planner_rt_fetch(var->varno, root), var->varattno)),
+            why);
 }
 
 static void
@@ -154,7 +156,8 @@ add_remote_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, double r
 {
     const RemoteRel *remote = rel->fdw_private;
     double discount = pow(STEP_DISCOUNT, remote->steps);
-    double fetched = clamp_row_est(rows / Max(clauselist_selectivity(root, remote->steps == 0 ? remote->local : NIL, 0, JOIN_INNER, NULL), 1e-9));
+    double fetched = clamp_row_est(
+        rows / Max(clauselist_selectivity(root, remote->steps == 0 ? remote->local : NIL, 0, JOIN_INNER, NULL), 1e-9));
     QualCost local;
 
     cost_qual_eval(&local, remote->local, root);

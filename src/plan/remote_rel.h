@@ -20,7 +20,7 @@ typedef struct RemoteRel
     List *notes;       /* Strings that say why each thing that is not sent is not */
     RelOptInfo *table; /* if the rows are those of one table */
     Oid serverid;
-    Oid view_owner;    /* whose user mapping to use, or InvalidOid for the current user's */
+    Oid view_owner;     /* whose user mapping to use, or InvalidOid for the current user's */
     bool has_arguments; /* it reads a parameterized view, so it may depend on the rows of an outer query */
     int steps;          /* joins and clauses beyond WHERE */
 } RemoteRel;

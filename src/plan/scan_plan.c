@@ -75,7 +75,8 @@ table_columns(PlannerInfo *root, const RelOptInfo *rel, List *expressions, bool 
         Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), attnum - 1);
 
         if (!column->attisdropped && (*whole_row || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, used)))
-            vars = lappend(vars, makeVar((int) rel->relid, attnum, column->atttypid, column->atttypmod, column->attcollation, 0));
+            vars = lappend(
+                vars, makeVar((int) rel->relid, attnum, column->atttypid, column->atttypmod, column->attcollation, 0));
     }
     table_close(table, NoLock);
     return vars;
@@ -155,7 +156,8 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List
     List *local = local_conditions(remote, rel, clauses);
     List *recheck = may_recheck(root) ? make_ands_implicit((Expr *) remote->query->jointree->quals) : NIL;
     List *needed = list_concat_copy(IS_UPPER_REL(rel) ? path->path.pathtarget->exprs : rel->reltarget->exprs, local);
-    List *targets = narrowest_targets(may_recheck(root) ? NULL : root, remote, list_concat_copy(needed, get_tlist_exprs(tlist, true)));
+    List *targets = narrowest_targets(may_recheck(root) ? NULL : root, remote,
+                                      list_concat_copy(needed, get_tlist_exprs(tlist, true)));
     bool is_table_layout = remote->table != NULL && !has_members(remote->table, targets);
     ScanPlan plan = {.notes = remote->notes, .view_owner = remote->view_owner, .may_rescan = is_inside_loop(root)};
     List *parameters = NIL;
@@ -165,11 +167,13 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List
     if (is_table_layout)
         targets = table_columns(root, remote->table, list_concat(needed, recheck), &whole_row);
     foreach(cell, targets)
-        plan.positions = lappend_int(plan.positions, is_table_layout ? lfirst_node(Var, cell)->varattno - 1 : foreach_current_index(cell));
+        plan.positions = lappend_int(plan.positions, is_table_layout ? lfirst_node(Var, cell)->varattno - 1
+                                                                     : foreach_current_index(cell));
     plan.uses = whole_row ? NIL : used_fields(root, targets);
     plan.query = seal_query(root, remote, targets, &parameters);
-    return make_foreignscan(tlist, local, remote->table != NULL ? remote->table->relid : 0, parameters, pack_scan_plan(plan),
-                            is_table_layout ? NIL : add_to_flat_tlist(NIL, targets), recheck, outer);
+    return make_foreignscan(tlist, local, remote->table != NULL ? remote->table->relid : 0, parameters,
+                            pack_scan_plan(plan), is_table_layout ? NIL : add_to_flat_tlist(NIL, targets), recheck,
+                            outer);
 }
 
 void

@@ -36,7 +36,8 @@ tables_in(const FromExpr *from)
 
     if (IsA(entry, RangeTblRef))
         return list_make1_int(((RangeTblRef *) entry)->rtindex);
-    return list_concat(tables_in((FromExpr *) ((JoinExpr *) entry)->larg), tables_in((FromExpr *) ((JoinExpr *) entry)->rarg));
+    return list_concat(tables_in((FromExpr *) ((JoinExpr *) entry)->larg),
+                       tables_in((FromExpr *) ((JoinExpr *) entry)->rarg));
 }
 
 /* Any other would take a round trip for each row of an outer query. */
@@ -63,7 +64,8 @@ renumber(Node *node, Seal *seal)
         int varno = new_varno(seal, var->varno);
 
         /* One from elsewhere becomes a whole row, which is never sent. */
-        return (Node *) makeVar(Max(varno, 1), varno > 0 ? var->varattno : 0, var->vartype, var->vartypmod, var->varcollid, 0);
+        return (Node *) makeVar(Max(varno, 1), varno > 0 ? var->varattno : 0, var->vartype, var->vartypmod,
+                                var->varcollid, 0);
     }
     if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan))
         return node;

@@ -47,11 +47,15 @@ estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 
     foreach(cell, parameter_columns(relid))
         arguments = lappend(arguments, argument_condition(rel, relid, lfirst_int(cell))->clause);
-    *remote = (RemoteRel){.query = makeNode(Query), .table = rel, .serverid = rel->serverid, .view_owner = rel->userid,
+    *remote = (RemoteRel){.query = makeNode(Query),
+                          .table = rel,
+                          .serverid = rel->serverid,
+                          .view_owner = rel->userid,
                           .has_arguments = arguments != NIL};
     table->rtindex = (int) rel->relid;
     remote->query->commandType = CMD_SELECT;
-    remote->query->jointree = makeFromExpr(list_make1(table), arguments != NIL ? (Node *) make_ands_explicit(arguments) : NULL);
+    remote->query->jointree =
+        makeFromExpr(list_make1(table), arguments != NIL ? (Node *) make_ands_explicit(arguments) : NULL);
     foreach(cell, rel->baserestrictinfo)
     {
         RestrictInfo *condition = lfirst(cell);

@@ -20,9 +20,9 @@ typedef struct Search
 static bool
 is_member(Node *node, const Search *search)
 {
-    Node *container = is_opclause(node)             ? get_leftop(node)
+    Node *container = is_opclause(node)            ? get_leftop(node)
                       : IsA(node, SubscriptingRef) ? (Node *) ((SubscriptingRef *) node)->refexpr
-                                                    : NULL;
+                                                   : NULL;
     Statement outcome;
 
     if (IsA(node, CoerceViaIO) && is_opclause(((CoerceViaIO *) node)->arg))

@@ -88,7 +88,8 @@ try_step(PlannerInfo *root, UpperRelationKind stage, RemoteRel *remote, const Pa
         send_conditions(root, remote, &remote->query->havingQual, (List *) ((GroupPathExtraData *) extra)->havingQual);
 
     /* A table's own columns can always be fetched. */
-    List *targets = remote->table != NULL ? NIL : needed_targets(remote, list_concat_copy(target->exprs, remote->local));
+    List *targets =
+        remote->table != NULL ? NIL : needed_targets(remote, list_concat_copy(target->exprs, remote->local));
 
     if (!rehearse(root, remote, targets, &outcome))
         return outcome.refusal;

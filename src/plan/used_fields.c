@@ -150,7 +150,8 @@ visit(Node *node, List *wanted, Search *search)
 static List **
 wanted_paths(PlannerInfo *root, int varno)
 {
-    Search search = {.root = root, .relid = varno, .paths = palloc0((root->simple_rel_array[varno]->max_attr + 1) * sizeof(List *))};
+    Search search = {
+        .root = root, .relid = varno, .paths = palloc0((root->simple_rel_array[varno]->max_attr + 1) * sizeof(List *))};
     ListCell *cell;
 
     (void) query_tree_walker(root->parse, visit_whole, &search, QTW_IGNORE_RANGE_TABLE);

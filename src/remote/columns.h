@@ -21,8 +21,8 @@ typedef struct RemoteColumn
     char *comment;
     bool is_alias;
     char *state_function; /* of an AggregateFunction, with its parameters. type_name is then that of its result */
-    List *members;    /* instead of a type, for a flattened Nested: the RemoteColumns that it is stored as */
-    bool is_shadowed; /* other columns have names such as its subcolumns have */
+    List *members;        /* instead of a type, for a flattened Nested: the RemoteColumns that it is stored as */
+    bool is_shadowed;     /* other columns have names such as its subcolumns have */
 } RemoteColumn;
 
 /* ClickHouse stores Nested(a T, b U) as the Arrays n.a and n.b. This puts each such set into one column. */

@@ -52,11 +52,12 @@ append_samples(StringInfo sql, const pg_tz *zone, pg_time_t from, pg_time_t unti
     long before, after;
     int was_summer, is_summer;
 
-    appendStringInfo(sql, "range(toInt64(" INT64_FORMAT "), toInt64(" INT64_FORMAT "), " INT64_FORMAT "), ", from, until,
-                     GRID_STEP);
+    appendStringInfo(sql, "range(toInt64(" INT64_FORMAT "), toInt64(" INT64_FORMAT "), " INT64_FORMAT "), ", from,
+                     until, GRID_STEP);
     appendStringInfo(sql, "arrayFlatten(arrayMap(t -> [toInt64(t) - 1, toInt64(t)], [" INT64_FORMAT, until);
     for (pg_time_t at = from, next;
-         pg_next_dst_boundary(&at, &before, &was_summer, &next, &after, &is_summer, zone) == 1 && next < until; at = next)
+         pg_next_dst_boundary(&at, &before, &was_summer, &next, &after, &is_summer, zone) == 1 && next < until;
+         at = next)
         appendStringInfo(sql, "," INT64_FORMAT, next);
     appendStringInfoString(sql, "]))");
 }
