@@ -104,7 +104,8 @@ SELECT * FROM cases($$
     toDateTime(0) => date; bigint; text
     toDate(0) => timestamptz
     toFloat64(1) => boolean; text
-    sumState(1) => bytea
+    sumState(1) => bytea; numeric
+    [sumState(1)] => jsonb
 $$);
 \pset format aligned
 \pset tuples_only off

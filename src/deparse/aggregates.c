@@ -40,9 +40,12 @@ may_have_no_rows(const Call *call)
     return may;
 }
 
+/* With OrNull, ClickHouse would no longer answer min and max from the bounds of its parts, nor from a projection. */
 const char *
 aggregate_or_null(const Call *call, const char *function, const char *arguments)
 {
+    if (call->scope->keys == NIL && call->filter == NULL && call->nargs == 1 && !call->args[0].nullable)
+        return spell("if(count() = 0, NULL, $1)", aggregate_of(call, function, arguments));
     return combined(call, function, may_have_no_rows(call) ? "OrNull" : "", arguments);
 }
 
@@ -102,7 +105,7 @@ Value
 total_of(const Call *call, Value value)
 {
     const char *function = call->aggregate->aggdistinct != NIL ? "sumDistinct" : "sum";
-    bool is_narrow = value.type == INT2OID || value.type == INT4OID;
+    bool is_narrow = (value.type == INT2OID || value.type == INT4OID) && Max(-value.low, value.high) <= 0x1p32L;
     Value total = exact_retyped(value, NUMERICOID, value.scale);
 
     total.low = is_narrow ? fmaxl(Min(value.low, 0) * MAX_ROWS, PG_INT64_MIN) : Min(value.low, 0) * MAX_ROWS;

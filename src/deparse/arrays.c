@@ -96,7 +96,14 @@ compare_with_array(Scope *scope, Value value, Comparison comparison, Value array
     int nfaults = list_length(scope->faults);
     const char *name = fresh_name(scope);
     Value test = compare(scope, element_named(scope, array, name, NULL), mirrored(comparison), value, collation);
-    Value found = quantified("arrayExists", name, is_true(is_any ? test : negation(test)), array);
+    const char *decides = is_true(is_any ? test : negation(test));
+
+    /* ClickHouse turns a plain equality into has(), which may miss the default value in a LowCardinality. */
+    if (array.remote->children->kind == CHC_LOW_CARDINALITY &&
+        (value.constant == NULL || value.family != FAMILY_TEXT || strcmp(value.sql, "''") == 0))
+        decides = spell("identity($1)", decides);
+
+    Value found = quantified("arrayExists", name, decides, array);
 
     if (list_length(scope->faults) > nfaults)
         return refuse(scope, "the elements would have to be converted");

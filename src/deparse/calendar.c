@@ -23,36 +23,36 @@
 typedef struct DateField
 {
     int unit;
-    const char *sql;
     int max;
+    const char *sql;
     const char *days_into; /* SQL for how far the date is into this unit, if it can be truncated to it */
     int max_days;
 } DateField;
 
 static const DateField date_fields[] = {
-    {DTK_DAY, "toDayOfMonth($1)", 31, "0", 0},
-    {DTK_WEEK, "toISOWeek($1)", 53, "(toDayOfWeek($1) - 1)", 6},
-    {DTK_MONTH, "toMonth($1)", 12, "(toDayOfMonth($1) - 1)", 30},
-    {DTK_QUARTER, "toQuarter($1)", 4, "(toInt32($1) - toInt32(makeDate32(toYear($1), toQuarter($1) * 3 - 2, 1)))", 91},
-    {DTK_YEAR, "toYear($1)", 2300, DAYS_INTO_YEAR, 365},
-    {DTK_ISOYEAR, "toISOYear($1)", 2300, NULL, 0},
-    {DTK_DOY, "(" DAYS_INTO_YEAR " + 1)", 366, NULL, 0},
-    {DTK_ISODOW, "toDayOfWeek($1)", 7, NULL, 0},
-    {DTK_DOW, "(toDayOfWeek($1) % 7)", 6, NULL, 0},
+    {DTK_DAY, 31, "toDayOfMonth($1)", "0", 0},
+    {DTK_WEEK, 53, "toISOWeek($1)", "(toDayOfWeek($1) - 1)", 6},
+    {DTK_MONTH, 12, "toMonth($1)", "(toDayOfMonth($1) - 1)", 30},
+    {DTK_QUARTER, 4, "toQuarter($1)", "(toInt32($1) - toInt32(makeDate32(toYear($1), toQuarter($1) * 3 - 2, 1)))", 91},
+    {DTK_YEAR, 2300, "toYear($1)", DAYS_INTO_YEAR, 365},
+    {DTK_ISOYEAR, 2300, "toISOYear($1)", NULL, 0},
+    {DTK_DOY, 366, "(" DAYS_INTO_YEAR " + 1)", NULL, 0},
+    {DTK_ISODOW, 7, "toDayOfWeek($1)", NULL, 0},
+    {DTK_DOW, 6, "(toDayOfWeek($1) % 7)", NULL, 0},
 };
 
 typedef struct ClockField
 {
     int unit;
+    int decimals;  /* that extract gives, or -1 for none because it counts whole units */
     int64 micros;  /* in one of it */
     int64 modulus; /* the seconds after which it starts again */
-    int decimals;  /* that extract gives, or -1 for none because it counts whole units */
 } ClockField;
 
 static const ClockField clock_fields[] = {
-    {DTK_HOUR, USECS_PER_HOUR, SECS_PER_DAY, -1},    {DTK_MINUTE, USECS_PER_MINUTE, SECS_PER_HOUR, -1},
-    {DTK_SECOND, USECS_PER_SEC, SECS_PER_MINUTE, 6}, {DTK_MILLISEC, 1000, SECS_PER_MINUTE, 3},
-    {DTK_MICROSEC, 1, SECS_PER_MINUTE, 0},
+    {DTK_HOUR, -1, USECS_PER_HOUR, SECS_PER_DAY},    {DTK_MINUTE, -1, USECS_PER_MINUTE, SECS_PER_HOUR},
+    {DTK_SECOND, 6, USECS_PER_SEC, SECS_PER_MINUTE}, {DTK_MILLISEC, 3, 1000, SECS_PER_MINUTE},
+    {DTK_MICROSEC, 0, 1, SECS_PER_MINUTE},
 };
 
 /* Some fields of extract are not units, and those are spelled in other ways. */

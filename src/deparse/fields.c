@@ -155,7 +155,7 @@ add_column(Scope *scope, const TargetEntry *entry, ColumnUse use)
     bool needs_type = scope->statement->needs_columns || source->is_nulled || type_has_fields(var->vartype) ||
                       table->engine >= ENGINE_COMBINING || definition_has_columns(&table->relation);
     const RemoteColumn *column = needs_type ? look_up_column(scope, source, var->varattno) : NULL;
-    RemoteColumn declared = {.name = {(char *) column_options(field->relid, var->varattno).column_name}};
+    RemoteColumn declared = {.name = {(char *) column_options(field->relid, var->varattno).column_name, true}};
     ListCell *cell;
 
     field->type = var->vartype;
@@ -171,6 +171,8 @@ add_column(Scope *scope, const TargetEntry *entry, ColumnUse use)
                       declared.name.text);
     field->sql = field->layout != NULL ? subcolumn_names(column, field->layout)
                                        : list_make1((char *) column_sql(column != NULL ? column : &declared));
+    if (scope->is_in_table && field->layout == NULL && !scope->statement->checks_in_sql)
+        source->fetched = lappend(source->fetched, field);
     foreach(cell, scope->is_in_table ? NIL : field->sql)
         lfirst(cell) = (char *) column_reference(scope, source, lfirst(cell));
 }

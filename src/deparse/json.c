@@ -88,6 +88,15 @@ untyped_member(Scope *scope, Value place, const char *key)
     return typed != NULL ? typed_place(subcolumn(scope, place, ""), typed, place.absent) : place;
 }
 
+/* mapContains does not find the empty string among LowCardinality keys. */
+static const char *
+lacks_key(const char *map, const char *key)
+{
+    return spell(*key != '\0' ? "NOT mapContains($1, $2)"
+                              : "arrayAll(" NAME_PREFIX " -> notEmpty(" NAME_PREFIX "), mapKeys($1))",
+                 map, text_literal(key));
+}
+
 static Value
 member_of(Scope *scope, Value place, const char *key)
 {
@@ -99,7 +108,7 @@ member_of(Scope *scope, Value place, const char *key)
         return untyped_member(scope, place, key);
     if (remote->kind == CHC_MAP && chc_type_unwrap(remote->children->children)->kind == CHC_STRING)
         return typed_place(spell("$1[$2]", place.sql, text_literal(key)), &remote->children->children[1],
-                           either(place.absent, spell("NOT mapContains($1, $2)", place.sql, text_literal(key))));
+                           either(place.absent, lacks_key(place.sql, key)));
     for (size_t i = 0; remote->kind == CHC_TUPLE && chc_type_has_names(remote) && i < remote->nchildren; i++)
         if (chc_word_is(remote->children[i].field, key))
             return typed_place(psprintf("tupleElement(%s, %zu)", place.sql, i + 1), &remote->children[i], place.absent);

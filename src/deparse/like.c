@@ -58,8 +58,9 @@ lowered_for(Scope *scope, const char *text, const char *pattern, Oid collation)
     foreach(from, map->contextual)
         if (strstr(pattern, lfirst(from)) != NULL || strstr(pattern, "σ") != NULL || strstr(pattern, "ς") != NULL)
             (void) refuse(scope, "the pattern has a letter whose case depends on its neighbours");
-    forboth(from, map->from, to, map->to) if (is_seen_by(pattern, lfirst(to)) && count++ < MAX_REPLACEMENTS) sql =
-        spell("replaceAll($1, $2, $3)", sql, text_literal(lfirst(from)), text_literal(lfirst(to)));
+    forboth(from, map->from, to, map->to)
+        if (is_seen_by(pattern, lfirst(to)) && count++ < MAX_REPLACEMENTS)
+            sql = spell("replaceAll($1, $2, $3)", sql, text_literal(lfirst(from)), text_literal(lfirst(to)));
     if (count > MAX_REPLACEMENTS)
         (void) refuse(scope, "the pattern has too many different letters");
     return sql;

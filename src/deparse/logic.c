@@ -54,11 +54,14 @@ static char *
 choice_of(List *conditions, List *branches)
 {
     List *arguments = NIL;
-    ListCell *condition, *branch;
+    ListCell *cell;
 
-    forboth(condition, conditions, branch, branches) arguments =
-        lappend(lappend(arguments, lfirst(condition)), lfirst(branch));
-    arguments = lappend(arguments, llast(branches));
+    foreach(cell, branches)
+    {
+        if (foreach_current_index(cell) < list_length(conditions))
+            arguments = lappend(arguments, list_nth(conditions, foreach_current_index(cell)));
+        arguments = lappend(arguments, lfirst(cell));
+    }
     return spell(list_length(conditions) > 1 ? "multiIf($1)" : "if($1)", join_strings(arguments, ", "));
 }
 

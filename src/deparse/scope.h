@@ -17,6 +17,7 @@ typedef struct Source
     TableUse *table;
     bool is_nulled;  /* it is on the nullable side of a join */
     List *arguments; /* a Const for each of table->parameters */
+    List *fetched; /* the Fields that are its columns as they are stored */
     List *checks;    /* SQL: the stored types are still those that were assumed */
     List *exports;   /* SQL in the table's terms, which the SELECTs above it know by an alias */
 } Source;

@@ -142,7 +142,7 @@ open_source(Scope *scope, Index index, List *conditions)
     Source *source = scope->sources[index] = palloc0(sizeof(*source));
     TableUse *table = palloc(sizeof(*table));
 
-    *table = (TableUse){.relation = {scope->statement->account, relid, {options.dbname, options.table_name}},
+    *table = (TableUse){.relation = {scope->statement->account, relid, {options.dbname, options.table_name}, NULL},
                         .parameters = parameter_columns(relid),
                         .is_final = options.final};
     source->index = index;
@@ -163,8 +163,9 @@ argument_for(const Source *source, AttrNumber attnum)
 {
     ListCell *parameter, *argument;
 
-    forboth(parameter, source->table->parameters, argument,
-            source->arguments) if (lfirst_int(parameter) == attnum) return lfirst(argument);
+    forboth(parameter, source->table->parameters, argument, source->arguments)
+        if (lfirst_int(parameter) == attnum)
+            return lfirst(argument);
     return NULL;
 }
 
@@ -193,14 +194,45 @@ column_sql(const RemoteColumn *column)
     return spell(column->state_function != NULL ? "finalizeAggregation($1)" : "$1", quoted(column->name.text));
 }
 
-void
-check_column_type(Source *source, const RemoteColumn *column)
+static char *
+without_spaces(const char *text)
+{
+    char *result = palloc0(strlen(text) + 1);
+
+    for (char *end = result; *text != '\0'; text++)
+        if (*text != ' ')
+            *end++ = *text;
+    return result;
+}
+
+/*
+ * Makes the statement fail if the column no longer has that type. The header of the result shows it for nothing, if the
+ * column is fetched. toTypeName may print a Tuple on several lines.
+ */
+static void
+check_column_type(Source *source, const RemoteColumn *column, const chc_type *remote)
 {
     const char *type_name = local_spelling(column->type_name);
+    const char *sql = column_sql(column);
+    ListCell *cell;
 
-    if (type_name != NULL)
-        (void) string_index(&source->checks, spell("toTypeName($1) = $2", column_sql(column), text_literal(type_name)));
-    source->table->is_fragile |= type_name == NULL;
+    foreach(cell, chc_type_is_scalar(remote) ? source->fetched : NIL)
+    {
+        Field *field = lfirst(cell);
+
+        if (strcmp(linitial(field->sql), sql) == 0)
+        {
+            field->assumed = remote;
+            return;
+        }
+    }
+    if (type_name == NULL)
+        source->table->is_fragile = true;
+    else if (strstr(type_name, "Tuple(") != NULL || strstr(type_name, "Nested(") != NULL)
+        (void) string_index(&source->checks, spell("replaceRegexpAll(toTypeName($1), '[ \\n]', '') = $2", sql,
+                                                   text_literal(without_spaces(type_name))));
+    else
+        (void) string_index(&source->checks, spell("toTypeName($1) = $2", sql, text_literal(type_name)));
 }
 
 /* In `a`.`b`, ClickHouse may take a for the table or its database. */
@@ -247,7 +279,6 @@ column_value(Scope *scope, const Var *var)
     if (column == NULL || column->members != NIL)
         return refuse(scope, "column \"%s\" is not known as one column of the remote table",
                       get_attname(source->table->relation.relid, var->varattno, false));
-    check_column_type(source, column);
 
     const chc_type *remote = column_type(column);
     bool is_split = (remote->kind == CHC_JSON || remote->kind == CHC_TUPLE) && can_split_column(scope, source, column);
@@ -255,6 +286,7 @@ column_value(Scope *scope, const Var *var)
         stored_value(scope, is_split ? column_sql(column) : column_reference(scope, source, column_sql(column)), remote,
                      is_nulled, var->vartype, var->vartypmod);
 
+    check_column_type(source, column, remote);
     value.source = is_split ? source : NULL;
     if (column->state_function != NULL && scope->is_in_table)
     {
@@ -283,8 +315,8 @@ field_value(Scope *scope, Value row, size_t index, Oid type, int32 typmod)
 }
 
 /*
- * The server folds the checks to a constant as it plans, so they cost nothing for each row and fail even if there is
- * none. Under FINAL, a SummingMergeTree drops a row if the sums that are read are zero, so all columns are read.
+ * The server folds the checks away as it plans, so they fail even if there is no row. Around a condition they leave no
+ * trace, while beside it they would add a step to the plan. Under FINAL, a SummingMergeTree drops a row if the sums that are read are zero, so all columns are read.
  */
 const char *
 source_sql(const Source *source, List **conditions)
@@ -292,10 +324,11 @@ source_sql(const Source *source, List **conditions)
     const TableUse *table = source->table;
     bool has_final = table->is_final && table->engine >= ENGINE_REPLACING;
 
+    if (source->checks != NIL)
+        *conditions = list_make1(spell(*conditions != NIL ? "if(intDiv(1, $1), $2, 0)" : "intDiv(1, $1)",
+                                       join_strings(source->checks, " AND "), join_strings(*conditions, " AND ")));
     if (has_final && table->engine >= ENGINE_SUMMING)
         *conditions = lappend(*conditions, "NOT ignore(COLUMNS(''))");
-    if (source->checks != NIL)
-        *conditions = lappend(*conditions, spell("intDiv(1, $1)", join_strings(source->checks, " AND ")));
     if (table->relation.sql != NULL)
         return table->relation.sql;
     return spell(has_final ? "$1 FINAL" : "$1", name_sql(table->relation.name));

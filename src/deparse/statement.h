@@ -34,6 +34,7 @@ typedef struct Field
     Oid type;
     int32 typmod;
     int target; /* its index in the target list */
+    const chc_type *assumed; /* NULL, or the scalar type that it must arrive in for the SQL to be right */
 
     /* The column that errors name, if there is one */
     Oid relid;
@@ -56,6 +57,7 @@ typedef struct Statement
     bool has_stand_ins; /* some constants are not the real values */
     bool needs_columns; /* do not fetch any column just by its declared name */
     bool whole_only;    /* the server has refused subcolumns */
+    bool checks_in_sql; /* leave no check of a type to the header of the result */
 
     /* The outcome */
     const char *refusal; /* NULL, or why the rest is void */

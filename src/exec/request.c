@@ -158,12 +158,32 @@ withdraws(Request *request, const chc_exception *exception)
     return scan->statement.refusal != NULL;
 }
 
+/* A setting may take LowCardinality off on the way. Only an Enum's name says more than the rest. */
 static bool
-has_states(const chc_block *header)
+is_as_assumed(const chc_type *found, const chc_type *assumed)
 {
-    for (size_t i = 0; i < header->ncolumns; i++)
-        if (header->columns[i].type->kind == CHC_AGGREGATE_FUNCTION)
+    const chc_type *a = chc_type_unwrap(found), *b = chc_type_unwrap(assumed);
+
+    return chc_type_is_nullable(found) == chc_type_is_nullable(assumed) && a->kind == b->kind && a->width == b->width &&
+           a->scale == b->scale && (a->kind != CHC_ENUM || chc_compare_bytes(a->name, b->name) == 0);
+}
+
+/* Whether a column has changed its type, or holds states and was asked for without knowing that. */
+static bool
+is_surprising(const chc_block *header, List *fields)
+{
+    const chc_column *column = header->columns;
+    ListCell *cell;
+
+    foreach(cell, fields)
+    {
+        const Field *field = lfirst(cell);
+
+        if (column->type->kind == CHC_AGGREGATE_FUNCTION ||
+            (field->assumed != NULL && !is_as_assumed(column->type, field->assumed)))
             return true;
+        column += list_length(field->sql);
+    }
     return false;
 }
 
@@ -183,10 +203,11 @@ request_start(ScanRequest *scan)
 
     RemoteQuery *query = send_request(scan);
 
-    if (query != NULL && has_states(query_header(query)))
+    if (query != NULL && is_surprising(query_header(query), scan->statement.fields))
     {
         query_end(query);
-        scan->given.needs_columns = true;
+        scan->given.needs_columns = scan->given.checks_in_sql = true;
+        scan->is_refreshed = false;
         (void) refresh(scan);
         query = send_request(scan);
     }

@@ -65,6 +65,13 @@ add_step(PlannerInfo *root, UpperRelationKind stage, RemoteRel *remote, void *ex
     }
 }
 
+static bool
+is_zero(const Node *count)
+{
+    return count != NULL && IsA(count, Const) && !((Const *) count)->constisnull &&
+           DatumGetInt64(((Const *) count)->constvalue) == 0;
+}
+
 static const char *
 obstacle(const PlannerInfo *root, UpperRelationKind stage, const RemoteRel *remote, const PathTarget *target)
 {
@@ -74,6 +81,8 @@ obstacle(const PlannerInfo *root, UpperRelationKind stage, const RemoteRel *remo
         return "a local condition comes first";
     if (root->parse->hasTargetSRFs && stage != UPPERREL_GROUP_AGG)
         return "a set-returning function comes first";
+    if (is_zero(remote->query->limitCount))
+        return "no rows are needed";
     if (remote->query->limitOffset != NULL && contain_volatile_functions((Node *) target->exprs))
         return "a volatile function has to run for the rows that are skipped";
     return NULL;

@@ -38,10 +38,16 @@ def locale():
 
 
 @pytest.fixture
-def db(postgres, clickhouse, encoding, locale):
+def pushdown():
+    """A test of how rows are read turns it off, or its conditions and aggregates would leave none to read."""
+    return "on"
+
+
+@pytest.fixture
+def db(postgres, clickhouse, encoding, locale, pushdown):
     """A superuser's session, with the server ch on an empty ClickHouse database."""
     clickhouse.sql(f"DROP DATABASE IF EXISTS {REMOTE_DB} SYNC")
     clickhouse.sql(f"CREATE DATABASE {REMOTE_DB}")
-    session = Session.in_new_database(postgres, clickhouse, encoding, locale)
+    session = Session.in_new_database(postgres, clickhouse, encoding, locale, pushdown)
     yield session
     session.connection.close()

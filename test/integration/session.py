@@ -26,11 +26,12 @@ class Session:
         self.run("SET statement_timeout = '60s'")
 
     @classmethod
-    def in_new_database(cls, postgres, clickhouse, encoding="UTF8", locale="LOCALE 'C'"):
+    def in_new_database(cls, postgres, clickhouse, encoding="UTF8", locale="LOCALE 'C'", pushdown="on"):
         postgres.psql(
             f"""DROP DATABASE IF EXISTS test WITH (FORCE);
                 DROP ROLE IF EXISTS alice; CREATE ROLE alice;
-                CREATE DATABASE test TEMPLATE template0 ENCODING '{encoding}' {locale}"""
+                CREATE DATABASE test TEMPLATE template0 ENCODING '{encoding}' {locale};
+                ALTER DATABASE test SET chc_fdw.pushdown = {pushdown}"""
         )
         session = cls(postgres, clickhouse)
         session.run(
@@ -66,6 +67,28 @@ class Session:
         """A foreign table over a ClickHouse view."""
         self.remote(f"CREATE OR REPLACE VIEW {name} AS {select}")
         self.run(f"DROP FOREIGN TABLE IF EXISTS {name}; CREATE FOREIGN TABLE {name} ({columns}) SERVER ch")
+
+    def scans(self, sql, options="VERBOSE"):
+        """The foreign scans in its plan."""
+
+        def find(plan):
+            yield from [plan] if plan["Node Type"] == "Foreign Scan" else []
+            for child in plan.get("Plans", []):
+                yield from find(child)
+
+        return list(find(self.plan(sql, options)))
+
+    def plan(self, sql, options="VERBOSE"):
+        return self.value(f"EXPLAIN ({options}, FORMAT JSON) {sql}")[0]["Plan"]
+
+    def sent_whole(self, sql):
+        """Its rows, which one remote query must have given with no help but the select list."""
+        plan = self.plan(sql, "ANALYZE, VERBOSE")
+        assert plan["Node Type"] == "Foreign Scan" and not {"Filter", "Planned Again"} & plan.keys(), plan
+        return self.run(sql)
+
+    def import_all(self):
+        self.run(f"IMPORT FOREIGN SCHEMA {REMOTE_DB} FROM SERVER ch INTO public")
 
     def log_in_as(self, user, password="secret"):
         self.run("ALTER USER MAPPING FOR postgres SERVER ch OPTIONS (SET user %s, SET password %s)", user, password)

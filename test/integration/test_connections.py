@@ -8,6 +8,8 @@ from session import Session, wait_until
 from tools.build import IN_PLACE
 from tools.postgres import postgres_server
 
+pytestmark = pytest.mark.parametrize("pushdown", ["off"])
+
 METHOD_BYTES = {"auto": 0x02, "none": 0x02, "lz4": 0x82, "zstd": 0x90}
 
 

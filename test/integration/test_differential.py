@@ -53,6 +53,8 @@ def run(runner, collations, sweep):
         for i in range(QUERIES):
             query = runner.one_with_rows(lambda: RandomQuery(runner.rng, collations).query())
             (runner.check_prepared if i % 8 == 0 else runner.check)(query)
+        if runner.db.clickhouse.embedded:
+            runner.check_nothing_was_rejected()
     if runner.failures:
         pytest.fail("\n\n".join(runner.failures), pytrace=False)
 
@@ -60,8 +62,8 @@ def run(runner, collations, sweep):
 def test_default_user(runner, collations):
     run(runner, collations, Sweep(collations).makers())
 
-    # What stays local always agrees.
-    unused = runner.db.run("SELECT concat_ws(' ', name, arguments, condition) FROM chc_fdw_rules() WHERE uses = 0")
+    # What stays local always agrees. ClickHouse's own aggregates have no local answer, and a test of their own.
+    unused = runner.db.run("SELECT name || ' ' || arguments FROM chc_fdw_rules() WHERE uses = 0 AND name !~ '^chc_'")
     if unused:
         pytest.fail("No query used these rules:\n" + "\n".join(rule for (rule,) in unused), pytrace=False)
     share_sent_whole = statistics.mean(runner.sent_whole)

@@ -8,13 +8,15 @@ from session import wait_until
 
 from tools.scratch import free_port
 
+pytestmark = pytest.mark.parametrize("pushdown", ["off"])
+
 NEVER_ANSWERS = "SELECT sum(sleepEachRow(0.05)) AS n FROM numbers(100000) SETTINGS max_block_size = 1"
 NEVER_ENDS = "SELECT number AS n FROM system.numbers"
 TRICKLES = "SELECT number AS n FROM numbers(100000) WHERE n = 0 OR sleepEachRow(0.05) SETTINGS max_block_size = 1"
 
 
 @pytest.fixture
-def db(db):
+def db(db, pushdown):
     db.view("good", "n int", "SELECT 7 AS n")
     return db
 

@@ -2,6 +2,8 @@
 import pytest
 from session import wait_until
 
+pytestmark = pytest.mark.parametrize("pushdown", ["on", "off"])
+
 USERS = ["default", "reader", "old"]
 
 

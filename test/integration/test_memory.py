@@ -1,4 +1,7 @@
 """A scan holds one block, however many rows there are."""
+import pytest
+
+pytestmark = pytest.mark.parametrize("pushdown", ["off"])
 
 COLUMNS = """number AS n, toString(number) AS s, toLowCardinality(toString(number % 999)) AS label,
              toDecimal64(number, 2) AS d, toFixedString('ab', 3) AS f"""

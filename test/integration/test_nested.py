@@ -9,6 +9,8 @@ import subprocess
 
 import pytest
 
+pytestmark = pytest.mark.parametrize("pushdown", ["off"])
+
 SCALARS = [
     *"Int8 UInt16 Int32 UInt64 Int128 Float32 Float64 Bool String UUID IPv4 Date32 DateTime64(3)".split(),
     "Decimal(20, 4)",

@@ -119,7 +119,7 @@ def test_errors_quote_no_value_from_a_hidden_row(db, declared, sqlstate):
     )
     as_alice(db, "user 'app', password 'secret'")
     for source in "barrier", "policed":
-        error = db.error(f"SELECT 1 FROM {source} WHERE v IS NULL")
+        error = db.error(f"SELECT v FROM {source} WHERE v IS NULL OR random() < 0")
         assert error.pgcode == sqlstate and 'column "v" of foreign table "t"' in error.pgerror
         assert "classified" not in error.pgerror
     db.run("RESET ROLE; GRANT SELECT (v) ON t TO alice; SET ROLE alice")

@@ -3,6 +3,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.parametrize("pushdown", ["off"])
+
 COLUMNS = """id Int32,
     at Tuple(lat Float64, lon Float64, name String, box Tuple(w Int8, h Array(Int8))),
     u Tuple(Int8, String),

@@ -7,6 +7,8 @@ import pytest
 
 from tools.build import ROOT
 
+pytestmark = pytest.mark.parametrize("pushdown", ["off"])
+
 TYPES = [
     *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64, 128, 256)),
     *(f"Decimal({p}, {s})" for p, s in [(9, 0), (9, 1), (18, 2), (18, 15), (38, 4), (38, 37), (76, 3), (76, 70)]),

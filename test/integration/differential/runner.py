@@ -9,6 +9,7 @@ from .values import ZONES
 
 EXECUTIONS = 3
 MAX_FAILURES = 15
+REJECTIONS = "46, 48, 153, 403"
 
 
 class TooManyFailures(Exception):
@@ -28,6 +29,7 @@ class Runner:
     def __init__(self, db, rng, title):
         self.db, self.rng, self.title = db, rng, title
         self.failures = []
+        self.started = db.remote("SELECT now64(6)")
         self.sent_whole = []  # a boolean for each query checked
         db.run("SET plan_cache_mode = force_generic_plan")
         self.change_zone()
@@ -61,6 +63,16 @@ class Runner:
         if report := self.judge(query, {}):
             self.fail(report + self.shrink(query, {}))
 
+    def check_nothing_was_rejected(self):
+        """The scan would have been planned again, and so have hidden the fault."""
+        self.db.remote("SYSTEM FLUSH LOGS")
+        rejected = self.db.remote(
+            f"""SELECT query, exception FROM system.query_log WHERE exception_code IN ({REJECTIONS})
+                AND event_time_microseconds > '{self.started}' AND position(query, 'toTypeName') LIMIT 3"""
+        )
+        if rejected:
+            self.fail(rejected)
+
     def check_prepared(self, query):
         constants = dict.fromkeys(node for node in query.node.walk() if isinstance(node, Constant))
         chosen = [constant for constant in constants if self.rng.random() < 0.7]
@@ -92,6 +104,8 @@ class Runner:
         local, foreign = ask(self.db, statements[LOCAL]), ask(self.db, statements[FOREIGN])
         if not local.error and foreign.error_class == "22" and self.succeeded_by_luck(query, constants):
             return None
+        if local.error and not foreign.error and not ask(self.db, sql[LOCAL]).error:
+            local = ask(self.db, sql[LOCAL])  # with the values in place, PostgreSQL folds the failing part away too
         problem = difference(query, sql[LOCAL], local, foreign)
         return problem and f"{self.script(statements[FOREIGN])}{self.remote_sql(statements[FOREIGN])}{problem}"
 

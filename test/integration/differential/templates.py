@@ -76,6 +76,7 @@ LOGIC = [
     line("bool", "{$T} $test", T=f"{FAMILIES} int4[] jsonb tuple", test=NULL_TESTS),
     line("bool", "{bool} $op $truth", op=["IS", "IS NOT"], truth="TRUE FALSE UNKNOWN"),
     line("bool", "{$T} $op {$T}", T=FAMILIES, op=DISTINCTIONS),
+    line("bool", "$test", test=["{inet} <<= {=network}", "{=network} >>= {inet}"]),
     line("bool", "{bool} AND {bool}"),
     line("bool", "{bool} OR {bool}"),
     line("bool", "NOT {bool}"),
