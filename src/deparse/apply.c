@@ -53,6 +53,13 @@ check_text(const Call *call, const Rule *rule)
     }
 }
 
+static bool
+is_only_comparable(Value value)
+{
+    return value.constant != NULL && !is_null_constant(value) && (value.family & FAMILIES_EXACT) &&
+           (value.family == FAMILY_INTERVAL || value.digits == NULL);
+}
+
 static Value
 apply_rule(Call *call, List *arguments)
 {
@@ -67,6 +74,8 @@ apply_rule(Call *call, List *arguments)
     {
         Value value = (*call->name == ':' ? deparse_result : deparse_expression)(scope, lfirst(cell));
 
+        if (call->aggregate != NULL && is_only_comparable(value))
+            (void) refuse(scope, "the argument of an aggregate is an interval or is not finite");
         nullable |= value.nullable;
         has_null |= is_null_constant(value);
         call->args[call->nargs++] = value;

@@ -16,6 +16,8 @@
 #include "deparse/logic.h"
 #include "deparse/stored.h"
 
+#define MAX_PROBES 10
+
 /* Declared with several dimensions, an array of arrays has other elements than it is stored with. */
 static bool
 check_stored(Scope *scope, Value array)
@@ -78,8 +80,8 @@ compare_with_constants(Scope *scope, Value value, Comparison comparison, List *c
         return is_any ? is_member : negation(is_member);
     }
     foreach(cell, constants)
-        terms = lappend(terms,
-                        copy_value(compare(scope, value, comparison, constant_value(scope, lfirst(cell)), collation)));
+        terms =
+            add_term(scope, terms, compare(scope, value, comparison, constant_value(scope, lfirst(cell)), collation));
     return connect_conditions(terms, is_any ? OR_EXPR : AND_EXPR);
 }
 
@@ -172,16 +174,25 @@ elements_in(Scope *scope, Value part, Value whole, bool needs_all, Oid collation
     {
         Value found = compare_with_array(scope, constant_value(scope, lfirst(cell)), IS_EQUAL, whole, true, collation);
 
-        terms = lappend(terms, copy_value(new_value(is_true(found), BOOLOID, false)));
+        terms = add_term(scope, terms, new_value(is_true(found), BOOLOID, false));
     }
     return connect_conditions(terms, needs_all ? AND_EXPR : OR_EXPR);
+}
+
+/* Whether to look for each of its elements in the other. An index can help with a few constants, but not with many. */
+static bool
+is_probed(Value array, Value other)
+{
+    const Const *constant = array.constant != NULL ? array.constant : other.constant;
+
+    return constant != NULL && (list_length(constant_elements(constant)) <= MAX_PROBES) == (constant == array.constant);
 }
 
 Value
 write_array_containment(const Call *call)
 {
     bool is_overlap = *call->name == '&';
-    bool is_turned = *call->name == '@' || (is_overlap && call->args[0].constant != NULL);
+    bool is_turned = *call->name == '@' || (is_overlap && is_probed(call->args[1], call->args[0]));
     Value result =
         elements_in(call->scope, call->args[is_turned], call->args[!is_turned], !is_overlap, call->collation);
 
@@ -210,8 +221,8 @@ write_array_equality(const Call *call)
     {
         Value element = element_named(scope, array, psprintf("%s[%d]", array.sql, list_length(terms)), NULL);
 
-        terms = lappend(terms,
-                        copy_value(is_distinct(scope, element, constant_value(scope, lfirst(cell)), call->collation)));
+        terms =
+            add_term(scope, terms, is_distinct(scope, element, constant_value(scope, lfirst(cell)), call->collation));
     }
 
     Value any_differs = connect_conditions(terms, OR_EXPR);

@@ -131,6 +131,9 @@ date_part(Scope *scope, Value date, const DateField *field)
 {
     Value part = exact_value(spell(field->sql, calendar_date(scope, date)), 0, field->max, date.nullable);
 
+    /* ClickHouse rewrites a bare comparison of toYear as a range of dates, and gets its ends wrong. */
+    part.sql = exact_in_bits(part, 64);
+    part.bits = 64;
     if (field->unit != DTK_YEAR && field->unit != DTK_ISOYEAR)
         return part;
     if (!is_in_cycle(date))
@@ -160,6 +163,14 @@ clock_part(Scope *scope, Value time, const ClockField *field)
     return exact_retyped(exact_rescale(scope, part, MICRO_DIGITS), INT8OID, field->decimals);
 }
 
+Value
+field_of(Scope *scope, Value timestamp, int unit)
+{
+    if (date_field(unit) != NULL)
+        return date_part(scope, date_of(scope, timestamp), date_field(unit));
+    return exact_round(scope, clock_part(scope, timestamp, clock_field(unit)), 0, ROUND_DOWN);
+}
+
 /* date_part adds the whole seconds and the rest as floats. */
 static Value
 as_float(Scope *scope, Value part, const ClockField *field)
@@ -187,8 +198,10 @@ write_extract(const Call *call)
         part = clock_part(scope, cast_time(scope, time, TIMESTAMPOID), clock_field(unit));
     else
         return refuse(scope, "no rule extracts that field");
-    if (call->type == FLOAT8OID && time.family == FAMILY_INTERVAL)
-        return refuse(scope, "date_part rounds an interval in a way of its own");
+    if (call->type == FLOAT8OID && time.family == FAMILY_INTERVAL) /* its days and the rest are added as floats */
+        return new_value(spell("($1 % toInt64($2) / 1e6 + intDiv($1, toInt64($2)) * 86400.)", part.sql,
+                               exact_integer(USECS_PER_DAY).sql),
+                         FLOAT8OID, false);
     if (call->type == FLOAT8OID)
         return as_float(scope, part, clock_field(unit));
 

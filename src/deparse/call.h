@@ -45,9 +45,9 @@ Writer write_count, write_concat, write_substring, write_split_part, write_trim,
 /* like.c, regex.c */
 Writer write_like, write_regex;
 
-/* time.c, calendar.c */
+/* time.c, calendar.c, to_char.c */
 Writer write_time_cast, write_at_time_zone, write_date_shift, write_interval_shift, write_time_difference,
-    write_date_bin, write_to_timestamp, write_extract, write_date_trunc;
+    write_date_bin, write_to_timestamp, write_extract, write_date_trunc, write_to_char;
 
 /* arrays.c */
 Writer write_cardinality, write_array_length, write_array_position, write_array_containment, write_array_equality;

@@ -14,6 +14,7 @@
 #include "deparse/compare.h"
 #include "deparse/constant.h"
 #include "deparse/exact.h"
+#include "deparse/logic.h"
 #include "deparse/stored.h"
 #include "deparse/time.h"
 #include "remote/quote.h"
@@ -182,8 +183,10 @@ compare_with_float(Value value, Comparison comparison, double constant)
 
     Value result = written(value.sql, comparison, float_literal(constant + 0.0), value.nullable);
 
-    if (needs_order(comparison) && (comparison & IS_GREATER))
-        result.sql = either(result.sql, is_nan.sql);
+    /* The bounds of parts and granules leave NaN out, so it must be named for a negation to find it. */
+    result.hint_suffices = !(comparison & IS_GREATER);
+    result.hint = result.hint_suffices ? result.sql : NULL;
+    result.sql = result.hint_suffices ? both(result.sql, negation(is_nan).sql) : either(result.sql, is_nan.sql);
     return result;
 }
 
@@ -341,21 +344,23 @@ is_among(Scope *scope, Value value, List *constants, Oid collation)
             continue;
         if (((value.family & FAMILIES_TIME) && value.family != constant.family) ||
             !add_member(scope, &members, value, constant))
-            terms = lappend(terms, (char *) compare(scope, value, IS_EQUAL, constant, collation).sql);
+            terms = add_term(scope, terms, compare(scope, value, IS_EQUAL, constant, collation));
         first = exact_approximation(constant) < exact_approximation(first) ? constant : first;
         last = exact_approximation(constant) > exact_approximation(last) ? constant : last;
     }
 
     bool has_only_members = terms == NIL && members != NIL;
     const char *key = value.stored != NULL ? value.stored : value.sql;
+    const char *list = join_strings(members, ", ");
 
     if (members != NIL)
-        terms = lcons(spell("$1 IN ($2)", key, join_strings(members, ", ")), terms);
+        terms = lcons(copy_value(new_value(spell("$1 IN ($2)", key, list), BOOLOID, true)), terms);
 
-    Value result = new_value(terms != NIL ? spell("($1)", join_strings(terms, " OR ")) : "0", BOOLOID, true);
+    Value result = connect_conditions(terms, OR_EXPR);
 
-    result.hint = result.sql;
-    result.hint_suffices = true;
+    result.hint =
+        value.placeholder != NULL && members != NIL ? spell("$1 IN ($2)", value.placeholder, list) : result.sql;
+    result.hint_suffices = result.hint == result.sql;
     if (has_only_members && value.anchor.column != NULL && value.stored == NULL)
     {
         result.hint = both(anchor_hint(scope, value, IS_AT_LEAST, first), anchor_hint(scope, value, IS_AT_MOST, last));

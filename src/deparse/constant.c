@@ -197,6 +197,10 @@ null_value(Oid type)
 Value
 constant_value(Scope *scope, const Const *constant)
 {
+    if (constant->consttype == UNKNOWNOID && !constant->constisnull) /* as an argument of concat */
+        constant = makeConst(TEXTOID, -1, InvalidOid, -1, CStringGetTextDatum(DatumGetCString(constant->constvalue)),
+                             false, false);
+
     Oid type = getBaseType(constant->consttype);
     Family family = family_of(type);
     Value value = new_value("NULL", type, false);
@@ -209,6 +213,8 @@ constant_value(Scope *scope, const Const *constant)
     {
         value = exact_constant(constant, type);
         value = exact_retyped(value, type, value.scale);
+        if (value.digits != NULL && (value.scale > MAX_DIGITS || strlen(value.digits) > MAX_DIGITS))
+            return refuse(scope, "a constant has more than %d digits", MAX_DIGITS);
     }
     else if (family & FAMILIES_STRING)
         value = string_value(scope, constant, type);
@@ -277,11 +283,22 @@ iso_date(int64 days)
     return psprintf("'%04d-%02d-%02d'", year, month, day);
 }
 
+/* ClickHouse puts a constant through the functions of a table's key, such as toDate, and they wrap outside these. */
+static bool
+is_everyday_time(const chc_type *remote, Value integer)
+{
+    long double days = remote->kind <= CHC_DATE32 ? integer.low : integer.low / powl(10, remote->scale) / SECS_PER_DAY;
+
+    return days >= date2j(1971, 1, 1) - UNIX_EPOCH_JDATE && days < date2j(2105, 1, 1) - UNIX_EPOCH_JDATE;
+}
+
 const char *
 stored_literal(const chc_type *remote, Value integer, bool is_bare)
 {
     const char *text;
 
+    if (remote->kind >= CHC_DATE && remote->kind <= CHC_DATETIME64 && !is_everyday_time(remote, integer))
+        return NULL;
     switch (remote->kind)
     {
         case CHC_DECIMAL:
@@ -291,8 +308,6 @@ stored_literal(const chc_type *remote, Value integer, bool is_bare)
             return is_bare ? text : psprintf("toDecimal%zu(%s, %d)", 8 * remote->width, text, remote->scale);
         case CHC_DATE:
         case CHC_DATE32:
-            if (integer.low < CYCLE_START || integer.low >= CYCLE_START + CYCLE_DAYS)
-                return NULL;
             text = iso_date((int64) integer.low);
             return is_bare ? text : spell(remote->kind == CHC_DATE ? "toDate($1, 'UTC')" : "toDate32($1, 'UTC')", text);
         case CHC_DATETIME:

@@ -8,6 +8,8 @@
 
 #include "deparse/scope.h"
 
+#define MAX_DIGITS 76
+
 /* No table is taken to have more. */
 #define MAX_ROWS 0x1p44L
 
@@ -65,7 +67,7 @@ Value exact_round(Scope *scope, Value value, int digits, Rounding rounding);
 /* A condition that the integer is outside the range, or NULL if it never is. */
 const char *exact_outside(Value value, Value low, Value high);
 
-/* Fails with the error outside the range, or doubts if that is NULL. */
+/* Fails with the error outside the range. */
 Value exact_within(Scope *scope, Value value, Value low, Value high, const char *error);
 
 /* As that integer type, with PostgreSQL's check of its range. Other types are not checked. */

@@ -12,147 +12,94 @@
 
 #include "convert/shape.h"
 #include "deparse/arrays.h"
+#include "deparse/choices.h"
 #include "deparse/constant.h"
 #include "deparse/expression.h"
+#include "deparse/filter.h"
 #include "deparse/json.h"
 #include "deparse/logic.h"
 #include "deparse/rules.h"
 #include "deparse/source.h"
 
-/* ClickHouse's default max_query_size is 256 KiB, and its max_parser_depth 1,000. */
-#define MAX_EXPRESSION_BYTES ((size_t) 250 * 1024)
+/* ClickHouse's default max_parser_depth is 1,000. */
 #define MAX_DEPTH 100
 
-/* PostgreSQL evaluates it only where the condition, which may be NULL for none, holds. */
-static Value
-deparse_guarded(Scope *scope, void *node, const char *condition)
+static Comparison
+comparison_of(Oid opno)
 {
-    int first = list_length(scope->faults);
-    Value value = deparse_expression(scope, node);
-
-    guard_faults(scope, first, condition);
-    return value;
+    return is_built_in(opno) ? comparison_named(get_opname(opno)) : NO_COMPARISON;
 }
 
-/* A condition that cannot fail is its own hint, so that an OR of some that can still has one. */
+/* IS DISTINCT FROM and NULLIF. */
 static Value
-with_hint(Value condition, bool has_faults)
+deparse_equality(Scope *scope, const OpExpr *node)
 {
-    if (has_faults && condition.hint_suffices)
-        condition.hint = NULL;
-    else if (!has_faults && !condition.hint_suffices)
-        condition.hint = both(condition.hint, condition.sql);
-    condition.hint_suffices = !has_faults;
-    return condition;
-}
+    Value a = deparse_expression(scope, linitial(node->args));
+    Value b = deparse_expression(scope, lsecond(node->args));
 
-static Value
-deparse_connective(Scope *scope, const BoolExpr *node)
-{
-    List *conditions = NIL, *reached = NIL;
-    ListCell *cell;
-
-    if (node->boolop == NOT_EXPR)
-        return negation(deparse_expression(scope, linitial(node->args)));
-    foreach(cell, node->args)
-    {
-        int first = list_length(scope->faults);
-        Value condition = deparse_expression(scope, lfirst(cell));
-
-        if (list_length(scope->faults) > first && reached != NIL)
-            guard_faults(scope, first, spell("($1)", join_strings(reached, " AND ")));
-        conditions = lappend(conditions, copy_value(with_hint(condition, list_length(scope->faults) > first)));
-        reached =
-            lappend(reached, spell(node->boolop == AND_EXPR ? "ifNull($1, 1)" : "NOT ifNull($1, 0)", condition.sql));
-    }
-    return connect_conditions(conditions, node->boolop);
-}
-
-static Value
-deparse_case(Scope *scope, const CaseExpr *node)
-{
-    const Value *outer_operand = scope->case_operand;
-    const Value *operand =
-        node->arg != NULL ? copy_value(deparse_expression(scope, (Node *) node->arg)) : outer_operand;
-    List *conditions = NIL, *values = NIL;
-    const char *reached = NULL;
-    ListCell *cell;
-
-    foreach(cell, node->args)
-    {
-        const CaseWhen *branch = lfirst_node(CaseWhen, cell);
-
-        scope->case_operand = operand;
-
-        const char *condition = is_true(deparse_guarded(scope, branch->expr, reached));
-
-        scope->case_operand = outer_operand;
-        conditions = lappend(conditions, (char *) condition);
-        values = lappend(values, copy_value(deparse_guarded(scope, branch->result, both(reached, condition))));
-        reached = both(reached, spell("NOT $1", condition));
-        if (strlen(reached) > MAX_EXPRESSION_BYTES)
-            return refuse(scope, "the expression is too long");
-    }
-    values = lappend(values, copy_value(deparse_guarded(scope, node->defresult, reached)));
-    return choose(scope, conditions, values, getBaseType(node->casetype));
-}
-
-static Value
-deparse_coalesce(Scope *scope, const CoalesceExpr *node)
-{
-    List *conditions = NIL, *values = NIL;
-    const char *reached = NULL;
-    ListCell *cell;
-
-    foreach(cell, node->args)
-    {
-        Value value = deparse_guarded(scope, lfirst(cell), reached);
-
-        values = lappend(values, copy_value(value));
-        if (!value.nullable && !(value.family & FAMILIES_CONTAINER))
-            break;
-        conditions = lappend(conditions, spell("NOT $1", is_null(value)));
-        reached = both(reached, is_null(value));
-    }
-    return choose(scope, list_truncate(conditions, list_length(values) - 1), values, getBaseType(node->coalescetype));
-}
-
-/* NULLs are passed over. Of equal values, the first is kept. */
-static Value
-deparse_extreme(Scope *scope, const MinMaxExpr *node)
-{
-    Value best = deparse_expression(scope, linitial(node->args));
-    ListCell *cell;
-
-    for_each_from(cell, node->args, 1)
-    {
-        Value next = deparse_expression(scope, lfirst(cell));
-        Value is_better = compare(scope, next, node->op == IS_GREATEST ? IS_GREATER : IS_LESS, best, node->inputcollid);
-
-        if (is_refused(scope) || strlen(best.sql) > MAX_EXPRESSION_BYTES)
-            return refuse(scope, "the expression is too long");
-        best = choose(scope, list_make1((char *) either(best.nullable ? is_null(best) : NULL, is_true(is_better))),
-                      list_make2(&next, copy_value(best)), getBaseType(node->minmaxtype));
-    }
-    return best;
-}
-
-/* For the constructs that have an operator in them. */
-static Value
-deparse_with_operator(Scope *scope, Node *node, Oid operator, List * arguments, Oid collation)
-{
-    Comparison comparison = is_built_in(operator) ? comparison_named(get_opname(operator)) : NO_COMPARISON;
-    Value a = deparse_expression(scope, linitial(arguments));
-    Value b = deparse_expression(scope, lsecond(arguments));
-
-    if (comparison == NO_COMPARISON || is_refused(scope))
-        return refuse(scope, "no rule has operator %s in this place", get_opname(operator));
-    if (IsA(node, ScalarArrayOpExpr))
-        return compare_with_array(scope, a, comparison, b, ((ScalarArrayOpExpr *) node)->useOr, collation);
+    if (comparison_of(node->opno) != IS_EQUAL || is_refused(scope))
+        return refuse(scope, "no rule has this type's equality");
     if (IsA(node, DistinctExpr))
-        return is_distinct(scope, a, b, collation);
-    return choose(scope, list_make1((char *) is_true(compare(scope, a, comparison, b, collation))),
+        return is_distinct(scope, a, b, node->inputcollid);
+    return choose(scope, list_make1((char *) is_true(compare(scope, a, IS_EQUAL, b, node->inputcollid))),
                   list_make2(copy_value(null_value(a.type)), &a), a.type);
+}
+
+/* ANY and ALL. An operator that is no comparison, such as LIKE, is applied to each constant. */
+static Value
+deparse_quantified(Scope *scope, const ScalarArrayOpExpr *node)
+{
+    Value value = deparse_expression(scope, linitial(node->args));
+    Value array = deparse_expression(scope, lsecond(node->args));
+    List *terms = NIL;
+    ListCell *cell;
+
+    if (!is_refused(scope) && comparison_of(node->opno) != NO_COMPARISON)
+        return compare_with_array(scope, value, comparison_of(node->opno), array, node->useOr, node->inputcollid);
+    if (!is_built_in(node->opno) || array.constant == NULL || is_null_constant(array))
+        return refuse(scope, "no rule has operator %s with such an array", get_opname(node->opno));
+    foreach(cell, constant_elements(array.constant))
+        terms = add_term(scope, terms,
+                         deparse_call(scope, get_opname(node->opno), list_make2(linitial(node->args), lfirst(cell)),
+                                      BOOLOID, node->inputcollid));
+    return connect_conditions(terms, node->useOr ? OR_EXPR : AND_EXPR);
+}
+
+/* From that column on. The first pair that is not equal decides. */
+static Value
+deparse_row_comparison(Scope *scope, const RowCompareExpr *node, int column)
+{
+    int nfaults = list_length(scope->faults);
+    Value a = deparse_expression(scope, list_nth(node->largs, column));
+    Value b = deparse_expression(scope, list_nth(node->rargs, column));
+    Comparison comparison = comparison_of(list_nth_oid(node->opnos, column));
+    Oid collation = list_nth_oid(node->inputcollids, column);
+
+    if (comparison == NO_COMPARISON || is_refused(scope) || list_length(scope->faults) > nfaults)
+        return refuse(scope, "no rule compares these rows");
+    if (column == list_length(node->largs) - 1)
+        return compare(scope, a, comparison, b, collation);
+
+    Value rest = deparse_row_comparison(scope, node, column + 1);
+
+    return new_value(spell("multiIf($1, $2, $3, $4, NULL)", is_true(compare(scope, a, IS_EQUAL, b, collation)),
+                           rest.sql, is_true(compare(scope, a, IS_UNEQUAL, b, collation)),
+                           compare(scope, a, comparison, b, collation).sql),
+                     BOOLOID, true);
+}
+
+/* Its first column is often a key, as when paging through a table. */
+static Value
+deparse_rows(Scope *scope, const RowCompareExpr *node)
+{
+    Value result = deparse_row_comparison(scope, node, 0);
+
+    if (!is_refused(scope))
+        result.hint = compare(scope, deparse_expression(scope, linitial(node->largs)),
+                              comparison_of(linitial_oid(node->opnos)) | IS_EQUAL,
+                              deparse_expression(scope, linitial(node->rargs)), linitial_oid(node->inputcollids))
+                          .sql;
+    return result;
 }
 
 static Value
@@ -236,11 +183,11 @@ deparse_node(Scope *scope, Node *node)
             return deparse_by_rule(scope, node);
         case T_DistinctExpr:
         case T_NullIfExpr:
-            return deparse_with_operator(scope, node, ((OpExpr *) node)->opno, ((OpExpr *) node)->args,
-                                         ((OpExpr *) node)->inputcollid);
+            return deparse_equality(scope, (OpExpr *) node);
         case T_ScalarArrayOpExpr:
-            return deparse_with_operator(scope, node, ((ScalarArrayOpExpr *) node)->opno,
-                                         ((ScalarArrayOpExpr *) node)->args, ((ScalarArrayOpExpr *) node)->inputcollid);
+            return deparse_quantified(scope, (ScalarArrayOpExpr *) node);
+        case T_RowCompareExpr:
+            return deparse_rows(scope, (RowCompareExpr *) node);
         case T_BoolExpr:
             return deparse_connective(scope, (BoolExpr *) node);
         case T_CaseExpr:
@@ -287,9 +234,7 @@ deparse_result(Scope *scope, Node *node)
     Value value = deparse_node(scope, node);
 
     scope->statement->depth--;
-    if (is_refused(scope) || strlen(value.sql) > MAX_EXPRESSION_BYTES)
-        return refuse(scope, "the expression is too long");
-    return value;
+    return check_size(scope, value.sql) ? value : refused_value();
 }
 
 Value
@@ -302,34 +247,4 @@ deparse_expression(Scope *scope, Node *node)
     if (value.is_only_cast)
         return refuse(scope, "ClickHouse prints fractions in another way");
     return value;
-}
-
-/*
- * ClickHouse evaluates conditions in any order, so each fault is made to depend on the other conditions. A row that
- * fails one of those raises no error, even if PostgreSQL might have come to the error first.
- */
-List *
-deparse_filter(Scope *scope, List *clauses)
-{
-    List *safe = NIL, *risky = NIL;
-    const char *reached = NULL;
-    ListCell *cell;
-
-    foreach(cell, clauses)
-    {
-        int first = list_length(scope->faults);
-        Value condition = deparse_guarded(scope, lfirst(cell), reached);
-
-        condition = with_hint(condition, list_length(scope->faults) > first);
-        if (condition.hint != NULL)
-            safe = lappend(safe, (char *) condition.hint);
-        if (condition.hint_suffices)
-            continue;
-        risky = lappend(risky, (char *) condition.sql);
-        reached = join_strings(risky, " AND ");
-    }
-    if (risky == NIL)
-        return safe;
-    guard_faults(scope, 0, safe != NIL ? join_strings(safe, " AND ") : NULL);
-    return lappend(safe, spell("($1 OR ($2))", take_checks(scope, &scope->faults), reached));
 }

@@ -12,7 +12,4 @@ Value deparse_expression(Scope *scope, Node *node);
 /* The same, but it may be a value that has to be finished in PostgreSQL, or that can only be cast. */
 Value deparse_result(Scope *scope, Node *node);
 
-/* The conditions of a WHERE, ON or HAVING, as a list of SQL to be joined by AND. It throws on their faults. */
-List *deparse_filter(Scope *scope, List *clauses);
-
 #endif

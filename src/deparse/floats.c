@@ -56,7 +56,7 @@ exact_to_float(Scope *scope, Value value, Oid type)
     if (value.scale > 0 && (type == FLOAT4OID || value.scale > MAX_EXACT_POWER_OF_TEN))
         return refuse(scope, "the number would be rounded twice");
     if (!is_one_step)
-        value = exact_within(scope, value, exact_integer(-((int64) 1 << 53)), exact_integer((int64) 1 << 53), NULL);
+        value = exact_within(scope, value, exact_integer(-((int64) 1 << 53)), exact_integer((int64) 1 << 53), DOUBT);
     result.sql = psprintf("toFloat%d(%s)", result.bits, exact_in_bits(value, 64));
     if (value.scale > 0)
         result.sql = psprintf("(%s / 1e%d)", result.sql, value.scale);

@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "deparse/expression.h"
+#include "deparse/filter.h"
 #include "deparse/from.h"
 #include "deparse/source.h"
 
@@ -130,7 +131,7 @@ deparse_keys(Scope *scope, const Level *level, List **others)
         else
             *others = lappend(*others, lfirst(cell));
     }
-    return scope->faults != NIL ? lappend(keys, spell("NOT $1", take_checks(scope, &scope->faults))) : keys;
+    return scope->faults != NIL ? lappend(keys, spell("NOT $1", take_as_doubts(scope))) : keys;
 }
 
 /* ALL is written because a profile may make a join keep only one match. */
@@ -152,9 +153,10 @@ deparse_join(Scope *scope, const Level *level, List **where)
     if (type != JOIN_INNER && on == NIL)
         (void) refuse(scope, "the join has no equality between its sides");
     if (type != JOIN_INNER)
-        on = list_concat(on, deparse_filter(scope, others));
+        on = list_concat(on, deparse_filter(scope, others, true));
     enter(scope, level);
-    *where = deparse_filter(scope, type == JOIN_INNER ? list_concat(others, level->conditions) : level->conditions);
+    *where =
+        deparse_filter(scope, type == JOIN_INNER ? list_concat(others, level->conditions) : level->conditions, true);
 
     const char *left = deparse_side(scope, level->left);
     const char *right = deparse_side(scope, level->right);
@@ -163,14 +165,22 @@ deparse_join(Scope *scope, const Level *level, List **where)
                  join_strings(on, " AND "));
 }
 
+static bool
+may_have_filter(const Source *source)
+{
+    Engine engine = definition_engine(&source->table->relation);
+
+    return engine == ENGINE_VIEW || engine == ENGINE_FORWARDING;
+}
+
 const char *
 deparse_from(Scope *scope, const Level *level)
 {
     List *where = NIL;
 
     enter(scope, level);
-    if (level->source != NULL)
-        where = deparse_filter(scope, level->conditions);
+    if (level->source != NULL && level->conditions != NIL && !is_refused(scope))
+        where = deparse_filter(scope, level->conditions, may_have_filter(level->source));
 
     const char *from = level->source != NULL ? source_sql(level->source, &where) : deparse_join(scope, level, &where);
 

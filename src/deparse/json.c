@@ -151,7 +151,12 @@ scalar_at(Scope *scope, Value place)
 
     if (!OidIsValid(type))
         return refuse(scope, "no rule reads this type in a jsonb value");
-    return part_value(scope, place.sql, place.remote, place.absent, type, -1);
+
+    Value scalar = part_value(scope, place.sql, place.remote, place.absent, type, -1);
+
+    if (place.absent != NULL && chc_type_unwrap(place.remote)->kind == CHC_STRING)
+        scalar.placeholder = place.sql;
+    return scalar;
 }
 
 /* ClickHouse prints these types as PostgreSQL prints their JSON. A float may get an exponent. */
@@ -183,11 +188,7 @@ text_at(Scope *scope, Value place)
     Value text = new_value("NULL", TEXTOID, true);
 
     if (scalar.family == FAMILY_TEXT)
-    {
-        if (place.absent != NULL && chc_type_unwrap(place.remote)->kind == CHC_STRING)
-            scalar.placeholder = place.sql;
         return scalar;
-    }
     text.printed = copy_value(scalar);
     if (scalar.family == FAMILY_BOOLEAN)
         text.sql = spell("multiIf($1, 'true', NOT $1, 'false', NULL)", scalar.sql);
@@ -273,7 +274,7 @@ write_json_exists(const Call *call)
     if (call->args[0].remote == NULL)
         return refuse(scope, "the jsonb value is not a stored one");
     foreach(cell, keys)
-        terms = lappend(terms, copy_value(has_key(scope, call->args[0], lfirst(cell))));
+        terms = add_term(scope, terms, has_key(scope, call->args[0], lfirst(cell)));
     return about_object(scope, call->args[0], connect_conditions(terms, call->name[1] == '&' ? AND_EXPR : OR_EXPR));
 }
 
@@ -334,7 +335,9 @@ member_matches(Scope *scope, Value place, const JsonbValue *wanted)
     Value is_equal =
         compare(scope, scalar_at(scope, place), IS_EQUAL, constant_value(scope, constant), C_COLLATION_OID);
 
-    return new_value(is_true(is_equal), BOOLOID, false);
+    is_equal.sql = is_true(is_equal);
+    is_equal.nullable = false;
+    return is_equal;
 }
 
 static Value
@@ -352,7 +355,7 @@ contains_object(Scope *scope, Value place, JsonbContainer *object)
         Value member = member_of(scope, place, pnstrdup(key.val.string.val, key.val.string.len));
 
         (void) JsonbIteratorNext(&iterator, &wanted, true);
-        terms = lappend(terms, copy_value(member_matches(scope, member, &wanted)));
+        terms = add_term(scope, terms, member_matches(scope, member, &wanted));
     }
     return connect_conditions(terms, AND_EXPR);
 }

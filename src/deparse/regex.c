@@ -246,6 +246,7 @@ write_regex(const Call *call)
                      .ignores_case = strchr(call->name, '*') != NULL || strcmp(flags, "i") == 0};
 
     initStringInfo(&t.out);
+    t.ignores_case |= accept_text(&t, "(?i)");
     if (strlen(t.at) > MAX_PATTERN_BYTES || (*flags != '\0' && strcmp(flags, "i") != 0))
         (void) fail(&t);
     (void) translate_alternatives(&t, 0);

@@ -108,9 +108,11 @@ static const Rule rules[] = {
     {"+ -", {TIME, INTERVAL}, .write = write_interval_shift, .condition = "A constant interval"},
     {"-", {TIME, TIME}, .write = write_time_difference},
     {"extract date_part", {TEXT, TIME | INTERVAL}, .write = write_extract,
-     .condition = "`epoch`, or from `microseconds` to `year`. Of an interval, only `extract(epoch)`"},
+     .condition = "`epoch`, or from `microseconds` to `year`. Of an interval, only `epoch`"},
     {"date_trunc", {TEXT, INSTANT}, .write = write_date_trunc, .optional = TEXT, .condition = "From `microseconds` to `year`"},
     {"date_bin", {INTERVAL, INSTANT, INSTANT}, .write = write_date_bin, .condition = "A constant stride"},
+    {"to_char", {INSTANT, TEXT}, .write = write_to_char,
+     .condition = "`YYYY`, `IYYY`, `Q`, `MM`, `IW`, `DD`, `HH24`, `MI`, `SS`, separators and quoted text"},
     {"to_timestamp", {FLOAT}, .write = write_to_timestamp, .condition = "Seconds of an integer type"},
 
     /* Arrays */

@@ -9,6 +9,22 @@
 
 #define MAX_REASON 512
 
+/* ClickHouse's default max_query_size is 256 KiB. Nested lists count their SQL more than once. */
+#define MAX_SQL_BYTES ((size_t) 255 * 1024)
+#define MAX_SPENT_BYTES (64 * MAX_SQL_BYTES)
+
+typedef struct Gate
+{
+    int first; /* of the faults */
+    const char *condition;
+} Gate;
+
+Value
+refused_value(void)
+{
+    return new_value("NULL", INT4OID, true);
+}
+
 Value
 refuse(Scope *scope, const char *format, ...)
 {
@@ -20,7 +36,24 @@ refuse(Scope *scope, const char *format, ...)
     va_end(arguments);
     if (!is_refused(scope))
         scope->statement->refusal = pstrdup(reason);
-    return new_value("NULL", INT4OID, true);
+    return refused_value();
+}
+
+bool
+check_size(Scope *scope, const char *sql)
+{
+    size_t size = strlen(sql);
+
+    scope->statement->spent_bytes += size;
+    if (size > MAX_SQL_BYTES || scope->statement->spent_bytes > MAX_SPENT_BYTES)
+        (void) refuse(scope, "the SQL would be too long");
+    return !is_refused(scope);
+}
+
+List *
+add_term(Scope *scope, List *terms, Value term)
+{
+    return lappend(terms, copy_value(check_size(scope, term.sql) ? term : refused_value()));
 }
 
 void
@@ -36,29 +69,12 @@ fail_if(Scope *scope, const char *when, const char *error)
 void
 doubt_if(Scope *scope, const char *when)
 {
-    fail_if(scope, when, NULL);
+    fail_if(scope, when, DOUBT);
 }
 
-void
-guard_faults(Scope *scope, int first, const char *condition)
-{
-    for (int i = first; i < list_length(scope->faults); i++)
-    {
-        Fault *fault = list_nth(scope->faults, i);
-
-        fault->when = both(condition, fault->when);
-    }
-}
-
-static bool
-same_error(const Fault *a, const Fault *b)
-{
-    return a->error == NULL || b->error == NULL ? a->error == b->error : strcmp(a->error, b->error) == 0;
-}
-
-/* Removes those with the same error, and returns their condition. */
+/* Removes those with that error, and returns the condition for any of them, or NULL. */
 static const char *
-take_alike(List **faults, const Fault *kind)
+take_alike(List **faults, const char *error)
 {
     List *conditions = NIL;
     ListCell *cell;
@@ -67,29 +83,63 @@ take_alike(List **faults, const Fault *kind)
     {
         const Fault *fault = lfirst(cell);
 
-        if (!same_error(fault, kind))
+        if (strcmp(fault->error, error) != 0)
             continue;
         (void) string_index(&conditions, fault->when);
         *faults = foreach_delete_current(*faults, cell);
     }
-    return conditions != NIL ? spell("ifNull($1, 0)", join_strings(conditions, " OR ")) : NULL;
+    return conditions != NIL ? spell(list_length(conditions) > 1 ? "($1)" : "$1", join_strings(conditions, " OR "))
+                             : NULL;
 }
 
-/* An error that follows from a doubtful value may not be real, so doubts go first. */
+/* Faults are merged first, so that the SQL has the condition once for each kind of error. */
+void
+guard_faults(Scope *scope, int first, const char *condition)
+{
+    List *guarded = list_copy_tail(scope->faults, first);
+
+    scope->faults = list_truncate(scope->faults, first);
+    while (guarded != NIL)
+    {
+        const char *error = ((Fault *) linitial(guarded))->error;
+        const char *when = both(condition, take_alike(&guarded, error));
+
+        fail_if(scope, check_size(scope, when) ? when : "0", error);
+    }
+}
+
+List *
+add_gate(const Scope *scope, List *gates, const char *condition)
+{
+    Gate *gate = palloc(sizeof(*gate));
+
+    *gate = (Gate){list_length(scope->faults), condition};
+    return lappend(gates, gate);
+}
+
+void
+close_gates(Scope *scope, List *gates)
+{
+    for (int i = list_length(gates) - 1; i >= 0; i--)
+        guard_faults(scope, ((Gate *) list_nth(gates, i))->first, ((Gate *) list_nth(gates, i))->condition);
+}
+
+/* An error that follows from a doubtful value may not be real, so there is none in a row with a doubt. */
 const char *
 take_checks(Scope *scope, List **faults)
 {
-    const char *doubt = take_alike(faults, &(Fault){0});
-    const char *checks = doubt != NULL ? spell("throwIf($1, '" DOUBT_MESSAGE "')", doubt) : NULL;
+    static const char check[] = "throwIf(ifNull($1, 0), 'pg:$2:')";
+    const char *doubt = take_alike(faults, DOUBT);
+    const char *checks = doubt != NULL ? spell(check, doubt, DOUBT) : NULL;
 
     scope->statement->has_doubts |= doubt != NULL;
     while (*faults != NIL)
     {
-        const Fault *first = linitial(*faults);
-        const char *when = both(take_alike(faults, first), doubt != NULL ? spell("NOT $1", doubt) : NULL);
+        const char *error = ((Fault *) linitial(*faults))->error;
+        const char *when = both(take_alike(faults, error), doubt != NULL ? spell("NOT ifNull($1, 0)", doubt) : NULL);
 
         scope->statement->can_fail = true;
-        checks = either(checks, spell("throwIf($1, 'pg:$2:')", when, first->error));
+        checks = either(checks, spell(check, when, error));
     }
     return checks;
 }

@@ -17,7 +17,7 @@ typedef struct Source
     TableUse *table;
     bool is_nulled;  /* it is on the nullable side of a join */
     List *arguments; /* a Const for each of table->parameters */
-    List *fetched; /* the Fields that are its columns as they are stored */
+    List *fetched;   /* the Fields that are its columns as they are stored */
     List *checks;    /* SQL: the stored types are still those that were assumed */
     List *exports;   /* SQL in the table's terms, which the SELECTs above it know by an alias */
 } Source;
@@ -33,7 +33,7 @@ typedef struct State
 typedef struct Fault
 {
     const char *when;  /* a condition */
-    const char *error; /* "SQLSTATE:message", or NULL for a doubt: ClickHouse cannot compute this row exactly */
+    const char *error; /* "SQLSTATE:message", or DOUBT */
 } Fault;
 
 /* A grouping key, as it is known once rows are grouped. */
@@ -64,6 +64,15 @@ typedef struct Scope
 
 Value refuse(Scope *scope, const char *format, ...) pg_attribute_printf(2, 3);
 
+/* What to return once the statement is refused. */
+Value refused_value(void);
+
+/* Refuses SQL that is too long. Returns false if the statement is refused, for this reason or another. */
+bool check_size(Scope *scope, const char *sql);
+
+/* Appends a copy of the Value to a list. Refuses a statement whose lists take too much in all. */
+List *add_term(Scope *scope, List *terms, Value term);
+
 static inline bool
 is_refused(const Scope *scope)
 {
@@ -77,6 +86,10 @@ void doubt_if(Scope *scope, const char *when);
 
 /* The faults from that position on count only where the condition, which may be NULL for none, holds. */
 void guard_faults(Scope *scope, int first, const char *condition);
+
+/* For operands that are evaluated in turn: the faults that follow count only where the condition holds. */
+List *add_gate(const Scope *scope, List *gates, const char *condition);
+void close_gates(Scope *scope, List *gates);
 
 /* SQL that throws on a fault and is otherwise 0, or NULL if there are none. Empties the list. */
 const char *take_checks(Scope *scope, List **faults);

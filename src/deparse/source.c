@@ -316,7 +316,8 @@ field_value(Scope *scope, Value row, size_t index, Oid type, int32 typmod)
 
 /*
  * The server folds the checks away as it plans, so they fail even if there is no row. Around a condition they leave no
- * trace, while beside it they would add a step to the plan. Under FINAL, a SummingMergeTree drops a row if the sums that are read are zero, so all columns are read.
+ * trace, while beside it they would add a step to the plan. Under FINAL, a SummingMergeTree drops a row if the sums
+ * that are read are zero, so all columns are read.
  */
 const char *
 source_sql(const Source *source, List **conditions)

@@ -11,11 +11,9 @@
 #include "deparse/exact.h"
 #include "deparse/expression.h"
 #include "deparse/fields.h"
+#include "deparse/filter.h"
 #include "deparse/from.h"
 #include "remote/settings.h"
-
-/* ClickHouse's default max_query_size is 256 KiB. */
-#define MAX_STATEMENT_BYTES ((size_t) 255 * 1024)
 
 /* A bare number would mean a position in the select list. */
 static const char *
@@ -103,7 +101,7 @@ deparse_order(Scope *scope)
 static const char *
 deparse_having(Scope *scope)
 {
-    List *conditions = deparse_filter(scope, make_ands_implicit((Expr *) scope->query->havingQual));
+    List *conditions = deparse_filter(scope, make_ands_implicit((Expr *) scope->query->havingQual), true);
 
     if (scope->row_faults != NIL)
         conditions = lappend(conditions, spell("max($1) = 0", take_checks(scope, &scope->row_faults)));
@@ -173,8 +171,7 @@ deparse_select(Statement *statement, Query *query)
     const char *sql =
         spell("SELECT $1$2$3$4$5$6$7", list, deparse_from(&scope, level), group_by, having, order_by, limit, offset);
 
-    if (strlen(sql) > MAX_STATEMENT_BYTES)
-        (void) refuse(&scope, "the statement is too long");
+    (void) check_size(&scope, sql);
     if (statement->aggregates && (pool_refused_settings(statement->account) & OPTIONAL_AGGREGATES))
         (void) refuse(&scope, "the ClickHouse user's profile changes how aggregates work");
     return sql;

@@ -13,7 +13,8 @@
 #include "remote/definition.h"
 
 /* What the server throws at a row that it cannot compute exactly. */
-#define DOUBT_MESSAGE "chc_fdw: doubt"
+#define DOUBT "HVD00:doubt"
+#define ERRCODE_DOUBT MAKE_SQLSTATE('H', 'V', 'D', '0', '0')
 
 /* What one mention of a foreign table relies on. */
 typedef struct TableUse
@@ -33,7 +34,7 @@ typedef struct Field
     chc_type *layout; /* how those fit together, or NULL */
     Oid type;
     int32 typmod;
-    int target; /* its index in the target list */
+    int target;              /* its index in the target list */
     const chc_type *assumed; /* NULL, or the scalar type that it must arrive in for the SQL to be right */
 
     /* The column that errors name, if there is one */
@@ -74,6 +75,7 @@ typedef struct Statement
     /* Private */
     List *constants;
     int nnames, depth;
+    size_t spent_bytes;
 } Statement;
 
 /* Returns false if it is refused. It may ask the server about tables and time zones that are not cached. */

@@ -199,7 +199,7 @@ doubt_beyond_years(Scope *scope, Value time, int64 per_day)
     int64 margin = (int64) 3 * MAX_SHIFT_YEARS * DAYS_PER_YEAR;
 
     return exact_within(scope, time, exact_integer(Max(YEAR_0 - margin, EARLIEST_DAY) * per_day),
-                        exact_integer((YEAR_10000 + margin) * per_day), NULL);
+                        exact_integer((YEAR_10000 + margin) * per_day), DOUBT);
 }
 
 Value

@@ -39,4 +39,7 @@ bool anchor_range(Value value, Value constant, int64 *earliest, int64 *latest);
 /* calendar.c */
 Value add_months(Scope *scope, Value timestamp, int32 months);
 
+/* The whole number of a DTK_ unit of the calendar or the clock. */
+Value field_of(Scope *scope, Value timestamp, int unit);
+
 #endif

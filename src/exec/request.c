@@ -148,10 +148,8 @@ static bool
 withdraws(Request *request, const chc_exception *exception)
 {
     ScanRequest *scan = (ScanRequest *) request;
-    const char *message = exception_message(exception);
 
-    if (scan->statement.has_doubts && exception->code == THROW_IF &&
-        strncmp(message, DOUBT_MESSAGE, strlen(DOUBT_MESSAGE)) == 0)
+    if (scan->statement.has_doubts && exception_sqlstate(exception) == ERRCODE_DOUBT)
         scan->statement.refusal = "a row has a value for which ClickHouse cannot compute PostgreSQL's answer";
     else if (scan->may_withdraw && exception_rejects_sql(exception))
         scan->statement.refusal = psprintf("ClickHouse rejected the statement with error code %d", exception->code);

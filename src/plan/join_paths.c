@@ -42,6 +42,7 @@ join_of(const RelOptInfo *join, const RemoteRel *outer, const RemoteRel *inner, 
     remote->table = NULL;
     remote->view_owner = join->userid;
     remote->has_arguments |= inner->has_arguments;
+    remote->is_forbidden |= inner->is_forbidden;
     remote->steps += inner->steps;
     return remote;
 }
@@ -52,7 +53,6 @@ try_join(PlannerInfo *root, RelOptInfo *join, const RemoteRel *outer, const Remo
          List *conditions)
 {
     List *on = NIL, *after = NIL;
-    Statement outcome;
     ListCell *cell;
 
     foreach(cell, conditions)
@@ -68,15 +68,12 @@ try_join(PlannerInfo *root, RelOptInfo *join, const RemoteRel *outer, const Remo
     RemoteRel *remote = join_of(join, outer, inner, type, on);
     FromExpr *from = remote->query->jointree;
     Node **quals = type == JOIN_INNER ? &linitial_node(JoinExpr, from->fromlist)->quals : &from->quals;
+    const char *refusal = send_conditions(root, remote, quals, after, join->reltarget->exprs);
 
-    send_conditions(root, remote, quals, after);
+    if (refusal != NULL)
+        return refusal;
     if (type == JOIN_INNER && *quals == NULL && remote->local != NIL)
         return psprintf("none of its conditions can be sent. %s", strVal(linitial(remote->notes)));
-
-    List *used = list_concat_copy(join->reltarget->exprs, remote->local);
-
-    if (!rehearse(root, remote, pull_var_clause((Node *) used, PVC_INCLUDE_PLACEHOLDERS), &outcome))
-        return outcome.refusal;
     join->fdw_private = remote;
     return NULL;
 }

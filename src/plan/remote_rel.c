@@ -5,17 +5,18 @@
 
 #include <math.h>
 
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "parser/parsetree.h"
 #include "utils/guc.h"
+#include "utils/memutils.h"
 
 #include "deparse/bind.h"
 #include "plan/remote_rel.h"
 #include "plan/seal.h"
+#include "plan/targets.h"
 
 #define ROUND_TRIP_COST 100
 
@@ -59,30 +60,50 @@ remote_rel_after(const RemoteRel *input)
     return remote;
 }
 
-bool
-rehearse(PlannerInfo *root, const RemoteRel *remote, List *targets, Statement *outcome)
+/* A view's arguments are evaluated if they can be, since its columns are not known without them. */
+static void
+deparse_for_planning(PlannerInfo *root, const RemoteRel *remote, List *targets, Statement *statement)
 {
     List *parameters = NIL;
+    Query *query = seal_query(root, remote, targets, &parameters, remote->steps > 0 && !remote->has_arguments);
 
-    *outcome = (Statement){
-        .account = {remote->serverid, OidIsValid(remote->view_owner) ? remote->view_owner : GetUserId()},
-        .is_rehearsal = true,
-    };
-    if (pushdown == PUSHDOWN_OFF)
-        outcome->refusal = PUSHDOWN_SETTING " is off";
-    else
-    {
-        outcome->query = bind_stand_ins(seal_query(root, remote, targets, &parameters), &outcome->has_stand_ins);
-        if (deparse_statement(outcome) && outcome->has_doubts && pushdown == PUSHDOWN_CERTAIN)
-            outcome->refusal = "ClickHouse cannot compute it for every value";
-    }
-    return outcome->refusal == NULL;
+    statement->query = remote->has_arguments && parameters == NIL ? bind_values(query, NULL)
+                                                                  : bind_stand_ins(query, &statement->has_stand_ins);
+    if (deparse_statement(statement) && statement->has_doubts && pushdown == PUSHDOWN_CERTAIN)
+        statement->refusal = "ClickHouse cannot compute it for every value";
 }
 
+Rehearsal
+rehearse(PlannerInfo *root, const RemoteRel *remote, List *targets)
+{
+    if (pushdown == PUSHDOWN_OFF || remote->is_forbidden)
+        return (Rehearsal){remote->is_forbidden ? "the user may not read the table, or has no user mapping"
+                                                : PUSHDOWN_SETTING " is off",
+                           false};
+
+    Statement statement = {.account = remote_account(remote), .is_rehearsal = true};
+    MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw rehearsal", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+
+    deparse_for_planning(root, remote, targets, &statement);
+    MemoryContextSwitchTo(caller);
+
+    Rehearsal outcome = {statement.refusal != NULL ? pstrdup(statement.refusal) : NULL, statement.can_fail};
+
+    MemoryContextDelete(scratch);
+    return outcome;
+}
+
+/* The genetic optimizer tries joins in a context that it then deletes. */
 void
 add_note(RemoteRel *remote, const char *what, const char *why)
 {
-    remote->notes = list_append_unique(remote->notes, makeString(psprintf("%s: %s", what, why)));
+    String *note = makeString(psprintf("%s: %s", what, why));
+    MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(remote));
+
+    if (!list_member(remote->notes, note))
+        remote->notes = lappend(remote->notes, copyObject(note));
+    MemoryContextSwitchTo(caller);
 }
 
 void
@@ -108,21 +129,24 @@ set_conditions(Node **quals, List *conditions)
 }
 
 /* A condition that stays may be what keeps another from an error, as in `is_valid(x) AND 1 / x > 0`. */
-void
-send_conditions(PlannerInfo *root, RemoteRel *remote, Node **quals, List *conditions)
+const char *
+send_conditions(PlannerInfo *root, RemoteRel *remote, Node **quals, List *conditions, List *expressions)
 {
     List *given = make_ands_implicit((Expr *) *quals);
     List *sent = NIL, *safe = NIL;
-    Statement outcome;
     ListCell *cell;
 
     set_conditions(quals, list_concat_copy(given, conditions));
-    if (conditions == NIL || (rehearse(root, remote, NIL, &outcome) && (remote->local == NIL || !outcome.can_fail)))
-        return;
+
+    Rehearsal outcome = rehearse(root, remote, needed_targets(remote, expressions));
+
+    if (conditions == NIL || (outcome.refusal == NULL && (remote->local == NIL || !outcome.can_fail)))
+        return outcome.refusal;
     foreach(cell, conditions)
     {
         set_conditions(quals, lappend(list_copy(given), lfirst(cell)));
-        if (!rehearse(root, remote, NIL, &outcome))
+        outcome = rehearse(root, remote, NIL);
+        if (outcome.refusal != NULL)
             keep_local(root, remote, lfirst(cell), outcome.refusal);
         else
         {
@@ -130,16 +154,14 @@ send_conditions(PlannerInfo *root, RemoteRel *remote, Node **quals, List *condit
             safe = outcome.can_fail ? safe : lappend(safe, lfirst(cell));
         }
     }
-    if (remote->local != NIL)
-    {
-        foreach(cell, list_difference_ptr(sent, safe))
-            keep_local(root, remote, lfirst(cell), "it could raise an error for a row that a local condition rejects");
-        sent = safe;
-    }
-    set_conditions(quals, list_concat_copy(given, sent));
-
-    /* Back in their own order, and ahead of any that had to wait for them. */
-    remote->local = list_concat(list_difference_ptr(conditions, sent), list_difference_ptr(remote->local, conditions));
+    foreach(cell, remote->local != NIL ? list_difference_ptr(sent, safe) : NIL)
+        keep_local(root, remote, lfirst(cell), "it could raise an error for a row that a local condition rejects");
+    set_conditions(quals, list_concat_copy(given, remote->local != NIL ? safe : sent));
+    remote->local = list_concat(list_difference_ptr(remote->local, conditions),
+                                list_difference_ptr(conditions, remote->local != NIL ? safe : sent));
+    if (remote->table != NULL) /* its own columns can always be fetched */
+        return NULL;
+    return rehearse(root, remote, needed_targets(remote, list_concat_copy(expressions, remote->local))).refusal;
 }
 
 /* PostgreSQL has added arguments to these functions. */

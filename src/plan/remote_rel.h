@@ -6,6 +6,7 @@
 #ifndef CHC_PLAN_REMOTE_REL_H
 #define CHC_PLAN_REMOTE_REL_H
 
+#include "miscadmin.h"
 #include "nodes/pathnodes.h"
 
 #include "deparse/statement.h"
@@ -22,6 +23,7 @@ typedef struct RemoteRel
     Oid serverid;
     Oid view_owner;     /* whose user mapping to use, or InvalidOid for the current user's */
     bool has_arguments; /* it reads a parameterized view, so it may depend on the rows of an outer query */
+    bool is_forbidden;  /* the server must not be asked anything for this user */
     int steps;          /* joins and clauses beyond WHERE */
 } RemoteRel;
 
@@ -37,11 +39,26 @@ may_recheck(const PlannerInfo *root)
 /* A copy to add a step to. */
 RemoteRel *remote_rel_after(const RemoteRel *input);
 
-/* Whether it can be sent with these expressions as its result. *outcome says more. */
-bool rehearse(PlannerInfo *root, const RemoteRel *remote, List *targets, Statement *outcome);
+static inline Account
+remote_account(const RemoteRel *remote)
+{
+    return (Account){remote->serverid, OidIsValid(remote->view_owner) ? remote->view_owner : GetUserId()};
+}
 
-/* Adds those that can be sent to *quals, which is a part of its Query, and the others to its local conditions. */
-void send_conditions(PlannerInfo *root, RemoteRel *remote, Node **quals, List *conditions);
+typedef struct Rehearsal
+{
+    const char *refusal; /* NULL if it can be sent */
+    bool can_fail;       /* as in a Statement */
+} Rehearsal;
+
+/* With these expressions as its result. */
+Rehearsal rehearse(PlannerInfo *root, const RemoteRel *remote, List *targets);
+
+/*
+ * Adds those that can be sent to *quals, which is a part of its Query, and the others to its local conditions. Returns
+ * NULL, or why it cannot be sent at all if PostgreSQL is to compute the expressions from it.
+ */
+const char *send_conditions(PlannerInfo *root, RemoteRel *remote, Node **quals, List *conditions, List *expressions);
 
 void keep_local(PlannerInfo *root, RemoteRel *remote, Node *condition, const char *why);
 void add_note(RemoteRel *remote, const char *what, const char *why);

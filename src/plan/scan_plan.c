@@ -15,6 +15,7 @@
 
 #include "deparse/subcolumns.h"
 #include "plan/callbacks.h"
+#include "plan/local_conditions.h"
 #include "plan/scan_plan.h"
 #include "plan/seal.h"
 #include "plan/targets.h"
@@ -82,24 +83,6 @@ table_columns(PlannerInfo *root, const RelOptInfo *rel, List *expressions, bool 
     return vars;
 }
 
-/* Whether some are members of jsonb columns, and the rest are columns of the relation's own. */
-static bool
-has_members(const RelOptInfo *rel, List *targets)
-{
-    bool has_any = false;
-    ListCell *cell;
-
-    foreach(cell, targets)
-    {
-        const Var *var = lfirst(cell);
-
-        if (IsA(var, PlaceHolderVar) || (IsA(var, Var) && (var->varattno <= 0 || (Index) var->varno != rel->relid)))
-            return false;
-        has_any |= !IsA(var, Var);
-    }
-    return has_any;
-}
-
 /* Whether a query level gets values from those above that can change while it runs, as an InitPlan's cannot. */
 static bool
 is_correlated(const PlannerInfo *level)
@@ -124,25 +107,28 @@ is_inside_loop(const PlannerInfo *root)
     return false;
 }
 
-/* PostgreSQL has put the restrictions in order of security and cost. */
+/* NIL unless some are members of jsonb columns. A target list that has more than is needed is of the table's layout. */
 static List *
-local_conditions(const RemoteRel *remote, const RelOptInfo *rel, List *restrictions)
+targets_with_members(PlannerInfo *root, const RemoteRel *remote, List *needed, List *tlist)
 {
-    List *ordered = NIL;
+    if (may_recheck(root) || root->parse->hasTargetSRFs)
+        return NIL;
+
+    List *targets = narrowest_targets(root, remote, needed);
+    bool has_members = false;
     ListCell *cell;
 
-    if (!IS_SIMPLE_REL(rel))
-        return remote->local;
-    foreach(cell, restrictions)
+    foreach(cell, targets)
     {
-        const RestrictInfo *restriction = lfirst(cell);
+        const Var *var = lfirst(cell);
 
-        /* A gate is checked above the scan. One that is not the table's own comes from a lateral join. */
-        if (!restriction->pseudoconstant && (list_member_ptr(remote->local, restriction->clause) ||
-                                             !list_member_ptr(rel->baserestrictinfo, restriction)))
-            ordered = lappend(ordered, restriction->clause);
+        if (remote->table != NULL &&
+            (IsA(var, PlaceHolderVar) ||
+             (IsA(var, Var) && (var->varattno <= 0 || (Index) var->varno != remote->table->relid))))
+            return NIL;
+        has_members |= !IsA(var, Var);
     }
-    return ordered;
+    return has_members && list_difference(narrowest_targets(root, remote, tlist), targets) == NIL ? targets : NIL;
 }
 
 /*
@@ -153,12 +139,11 @@ static ForeignScan *
 make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *tlist, List *clauses, Plan *outer)
 {
     const RemoteRel *remote = rel->fdw_private;
-    List *local = local_conditions(remote, rel, clauses);
+    List *local = local_conditions(root, remote, rel, clauses);
     List *recheck = may_recheck(root) ? make_ands_implicit((Expr *) remote->query->jointree->quals) : NIL;
     List *needed = list_concat_copy(IS_UPPER_REL(rel) ? path->path.pathtarget->exprs : rel->reltarget->exprs, local);
-    List *targets = narrowest_targets(may_recheck(root) ? NULL : root, remote,
-                                      list_concat_copy(needed, get_tlist_exprs(tlist, true)));
-    bool is_table_layout = remote->table != NULL && !has_members(remote->table, targets);
+    List *targets = targets_with_members(root, remote, needed, tlist);
+    bool is_table_layout = remote->table != NULL && targets == NIL;
     ScanPlan plan = {.notes = remote->notes, .view_owner = remote->view_owner, .may_rescan = is_inside_loop(root)};
     List *parameters = NIL;
     bool whole_row = false;
@@ -166,11 +151,13 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List
 
     if (is_table_layout)
         targets = table_columns(root, remote->table, list_concat(needed, recheck), &whole_row);
+    else if (targets == NIL)
+        targets = needed_targets(remote, list_concat_copy(needed, tlist));
     foreach(cell, targets)
         plan.positions = lappend_int(plan.positions, is_table_layout ? lfirst_node(Var, cell)->varattno - 1
                                                                      : foreach_current_index(cell));
     plan.uses = whole_row ? NIL : used_fields(root, targets);
-    plan.query = seal_query(root, remote, targets, &parameters);
+    plan.query = seal_query(root, remote, targets, &parameters, false);
     return make_foreignscan(tlist, local, remote->table != NULL ? remote->table->relid : 0, parameters,
                             pack_scan_plan(plan), is_table_layout ? NIL : add_to_flat_tlist(NIL, targets), recheck,
                             outer);

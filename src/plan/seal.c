@@ -15,6 +15,7 @@ typedef struct Seal
     const RemoteRel *remote;
     List *varnos; /* the planner's, in the order of the new range table */
     List **parameters;
+    bool skips_tables;
 } Seal;
 
 /* Counts from 1. It is 0 if the table is not there. */
@@ -69,6 +70,8 @@ renumber(Node *node, Seal *seal)
     }
     if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan))
         return node;
+    if (seal->skips_tables && IsA(node, FromExpr) && IsA(linitial(((FromExpr *) node)->fromlist), RangeTblRef))
+        node = (Node *) makeFromExpr(((FromExpr *) node)->fromlist, NULL);
 
     Node *copy = expression_tree_mutator(node, renumber, seal);
 
@@ -102,9 +105,9 @@ plain_entry(const RangeTblEntry *original)
 }
 
 Query *
-seal_query(PlannerInfo *root, const RemoteRel *remote, List *targets, List **parameters)
+seal_query(PlannerInfo *root, const RemoteRel *remote, List *targets, List **parameters, bool skips_tables)
 {
-    Seal seal = {root, remote, tables_in(remote->query->jointree), parameters};
+    Seal seal = {root, remote, tables_in(remote->query->jointree), parameters, skips_tables};
     Query *query = memcpy(palloc(sizeof(Query)), remote->query, sizeof(Query));
     List *entries = NIL;
     ListCell *cell;

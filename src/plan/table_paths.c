@@ -6,8 +6,12 @@
 #include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/restrictinfo.h"
+#include "parser/parse_relation.h"
+#include "parser/parsetree.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "deparse/source.h"
 #include "plan/callbacks.h"
@@ -37,6 +41,37 @@ argument_condition(const RelOptInfo *rel, Oid relid, AttrNumber attnum)
                     quote_identifier(name)));
 }
 
+/* A scan that is planned again requires nothing. */
+static bool
+may_select(const PlannerInfo *root, RangeTblEntry *entry, Oid userid)
+{
+#if PG_VERSION_NUM >= 160000
+    AclMode required =
+        entry->perminfoindex != 0 ? getRTEPermissionInfo(root->parse->rteperminfos, entry)->requiredPerms : 0;
+#else
+    AclMode required = entry->requiredPerms;
+#endif
+
+    return required == 0 || pg_class_aclcheck(entry->relid, userid, ACL_SELECT) == ACLCHECK_OK ||
+           pg_attribute_aclcheck_all(entry->relid, userid, ACL_SELECT, ACLMASK_ANY) == ACLCHECK_OK;
+}
+
+/* Privileges are checked only after planning, and are those on the table that the query names. */
+static bool
+may_read(const PlannerInfo *root, const RelOptInfo *rel, Account account)
+{
+    Datum server = ObjectIdGetDatum(account.serverid);
+    Index named = rel->relid;
+
+    while (root->append_rel_array != NULL && root->append_rel_array[named] != NULL &&
+           OidIsValid(root->append_rel_array[named]->parent_reloid))
+        named = root->append_rel_array[named]->parent_relid;
+
+    return (SearchSysCacheExists2(USERMAPPINGUSERSERVER, ObjectIdGetDatum(account.userid), server) ||
+            SearchSysCacheExists2(USERMAPPINGUSERSERVER, ObjectIdGetDatum(InvalidOid), server)) &&
+           may_select(root, planner_rt_fetch(named, root), account.userid);
+}
+
 static void
 estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 {
@@ -52,6 +87,7 @@ estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
                           .serverid = rel->serverid,
                           .view_owner = rel->userid,
                           .has_arguments = arguments != NIL};
+    remote->is_forbidden = !may_read(root, rel, remote_account(remote));
     table->rtindex = (int) rel->relid;
     remote->query->commandType = CMD_SELECT;
     remote->query->jointree =
@@ -67,7 +103,8 @@ estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
         else
             keep_local(root, remote, (Node *) condition->clause, "it is not leakproof, and row security comes first");
     }
-    send_conditions(root, remote, &remote->query->jointree->quals, conditions);
+    if (conditions != NIL)
+        (void) send_conditions(root, remote, &remote->query->jointree->quals, conditions, NIL);
     if (rel->tuples < 0)
         rel->tuples = ASSUMED_ROWS;
     set_baserel_size_estimates(root, rel);

@@ -23,12 +23,11 @@ is_member(Node *node, const Search *search)
     Node *container = is_opclause(node)            ? get_leftop(node)
                       : IsA(node, SubscriptingRef) ? (Node *) ((SubscriptingRef *) node)->refexpr
                                                    : NULL;
-    Statement outcome;
 
     if (IsA(node, CoerceViaIO) && is_opclause(((CoerceViaIO *) node)->arg))
         container = get_leftop(((CoerceViaIO *) node)->arg);
     return container != NULL && exprType(container) == JSONBOID && contain_var_clause(container) &&
-           rehearse(search->root, search->remote, list_make1(node), &outcome);
+           rehearse(search->root, search->remote, list_make1(node)).refusal == NULL;
 }
 
 static bool

@@ -91,20 +91,17 @@ obstacle(const PlannerInfo *root, UpperRelationKind stage, const RemoteRel *remo
 static const char *
 try_step(PlannerInfo *root, UpperRelationKind stage, RemoteRel *remote, const PathTarget *target, void *extra)
 {
-    Statement outcome;
-
     if (stage == UPPERREL_GROUP_AGG)
-        send_conditions(root, remote, &remote->query->havingQual, (List *) ((GroupPathExtraData *) extra)->havingQual);
+        return send_conditions(root, remote, &remote->query->havingQual,
+                               (List *) ((GroupPathExtraData *) extra)->havingQual, target->exprs);
 
     /* A table's own columns can always be fetched. */
-    List *targets =
-        remote->table != NULL ? NIL : needed_targets(remote, list_concat_copy(target->exprs, remote->local));
+    List *expressions = remote->table != NULL ? NIL : list_concat_copy(target->exprs, remote->local);
+    Rehearsal outcome = rehearse(root, remote, needed_targets(remote, expressions));
 
-    if (!rehearse(root, remote, targets, &outcome))
-        return outcome.refusal;
-    if (stage == UPPERREL_ORDERED && remote->local != NIL && outcome.can_fail)
+    if (outcome.refusal == NULL && remote->local != NIL && outcome.can_fail)
         return "it could raise an error for a row that a local condition rejects";
-    return NULL;
+    return outcome.refusal;
 }
 
 static void

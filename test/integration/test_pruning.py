@@ -64,6 +64,24 @@ def test_a_condition_on_a_key_prunes(db, layout):
             assert scan["Actual Rows"] == db.value(f"SELECT count(*) FROM copy WHERE {condition}"), (key, condition)
 
 
+@pytest.mark.parametrize("condition", ["tags @> '{5}'", "tags && '{5,6}'", "'5' = ANY (tags)", "m ->> 'k' IN ('5', '6')", """m @> '{"k": "5"}'"""])
+def test_a_bloom_filter_prunes(db, condition):
+    db.remote(
+        f"""CREATE TABLE t (tags Array(String), m Map(String, String), INDEX a tags TYPE bloom_filter(0.001),
+            INDEX b mapValues(m) TYPE bloom_filter(0.001)) ENGINE = MergeTree ORDER BY tuple()
+            SETTINGS index_granularity = 64 AS SELECT [toString(number)], map('k', toString(number)) FROM numbers({ROWS})"""
+    )
+    db.import_all()
+    (scan,) = db.scans(f"SELECT * FROM t WHERE {condition}", "ANALYZE, VERBOSE")
+    assert scan["Actual Rows"] > 0 and scan["Remote Rows Read"] < ROWS / 10, scan["Remote SQL"]
+
+
+def test_the_bounds_of_a_key_are_known_without_reading_it(db):
+    db.remote(f"CREATE TABLE t ENGINE = MergeTree ORDER BY k AS SELECT toInt64(number) AS k FROM numbers({ROWS})")
+    db.import_all()
+    assert db.scans("SELECT min(k), max(k), count(*) FROM t", "ANALYZE")[0]["Remote Rows Read"] < 10
+
+
 @pytest.mark.parametrize(
     "sql",
     [

@@ -40,6 +40,11 @@ def test_a_view_takes_its_arguments_from_conditions(view):
     assert view.run("SELECT * FROM v WHERE lo = 3") == [(4, 3)]
 
 
+def test_a_stable_argument_does_not_keep_the_rest_local(view):
+    view.run("SET my.lo = 1")
+    assert view.sent_whole("SELECT chc_fdw_uniq(n) FROM v WHERE lo = current_setting('my.lo')::int AND n < 4") == [(2,)]
+
+
 def test_an_argument_may_be_a_parameter_or_of_an_outer_row(view):
     view.run("SET plan_cache_mode = force_generic_plan; PREPARE p AS SELECT count(*) FROM v WHERE lo = $1 AND n < 4")
     assert [view.value(f"EXECUTE p({lo})") for lo in (0, 2, "NULL")] == [3, 1, 0]
@@ -92,3 +97,5 @@ def test_dictionaries_and_distributed_tables_work_as_tables(db, embedded, user):
     sql = """SELECT name, sum(a.v + b.v) FROM spread a JOIN spread b USING (k) LEFT JOIN names USING (k)
              WHERE a.v > 5 GROUP BY 1 ORDER BY 1"""
     assert db.sent_whole(sql) == [("one", 14), (None, 12)]
+    assert db.value("SELECT sum((' ' || v)::int) FROM spread") == 13  # planned again
+    assert db.error("SELECT sum(1 / (v - 6)) FROM spread").diag.message_primary == "division by zero"

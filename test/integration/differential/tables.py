@@ -206,6 +206,7 @@ def create_remote(db, rng, table):
         input_format_json_named_tuples_as_objects="0",
         precise_float_parsing="1",
     )
+    db.remote(f"OPTIMIZE TABLE {table.name} FINAL")  # a merged part has statistics, by which it may be skipped
 
 
 def create_tables(db, rng):

@@ -77,6 +77,7 @@ LOGIC = [
     line("bool", "{bool} $op $truth", op=["IS", "IS NOT"], truth="TRUE FALSE UNKNOWN"),
     line("bool", "{$T} $op {$T}", T=FAMILIES, op=DISTINCTIONS),
     line("bool", "$test", test=["{inet} <<= {=network}", "{=network} >>= {inet}"]),
+    line("bool", "({$T}, {int4}) $op ({=$T}, {int4})", T=ELEMENTS, op="< <= > >="),
     line("bool", "{bool} AND {bool}"),
     line("bool", "{bool} OR {bool}"),
     line("bool", "NOT {bool}"),
@@ -88,6 +89,7 @@ LOGIC = [
     line("float8", "CASE WHEN abs({.f64}) < 0.01 THEN {=float8} ELSE {float8} / {.f64} END"),
     line("$T", "$f({$T}, {$T})", T=SCALARS, f="coalesce nullif greatest least"),
     line("$T", "$f({$T}, {$T}, {=$T})", T=ELEMENTS, f="coalesce greatest least"),
+    line("$T", "$f({$T}, {$T}, {$T}, {$T}, {$T})", T="int4 numeric", f="greatest least"),
 ]
 
 ARITHMETIC = [
@@ -122,6 +124,7 @@ CASTS = [
 STRINGS = [
     line("text", "{text} || {$T}", T="text =text int4"),
     line("text", "concat({text}, {$T})", T="text int8 numeric bool date uuid"),
+    line("text", "concat({text}, '-', {int4})"),
     line("text", "concat_ws({$separator}, {text}, {$T})", separator="=piece text", T="text int4"),
     line("int4", "$f({$T})", f="length char_length character_length octet_length", T="text bpchar"),
     line("int4", "$f({bytea})", f="length octet_length"),
@@ -165,6 +168,8 @@ TIMES = [
     line("$T", "date_bin({=stride}, {$T}, {=$T})", T=STAMPS),
     line("timestamp", "{timestamptz} AT TIME ZONE {=zone}"),
     line("timestamptz", "{timestamp} AT TIME ZONE {=zone}"),
+    line("text", "to_char({$T}, '$format')", T=MOMENTS, format=["YYYY-MM-DD HH24:MI:SS", 'IYYY"W"IW/Q', "DDD Mon"]),
+    line("float8", "date_part('epoch', {$T} - {$T})", T=STAMPS),
     line("timestamptz", "to_timestamp({$T})", T="int4 int8 float8"),
     line("bool", "{$T} < $now", T=MOMENTS, now=["now()", "current_date - 1"]),
 ]

@@ -1,0 +1,72 @@
+"""Places where ClickHouse's optimizer or functions would give another answer, if the SQL were written plainly."""
+from decimal import Decimal
+
+import pytest
+
+NAN = "SELECT arrayJoin([1, nan, 1]) AS x"
+DAYS = "SELECT toDate(arrayJoin(['2020-01-01', '2024-01-01', '2149-06-06'])) AS x"
+NO_KEY = "ENGINE = MergeTree ORDER BY tuple()"
+
+
+@pytest.mark.parametrize(
+    "table, rows, sql, expected",
+    [
+        *(
+            (layout, NAN, f"SELECT count(*) FROM t WHERE {condition}", 1)
+            for layout in (NO_KEY, "ENGINE = MergeTree ORDER BY x", f"(x Float64, INDEX i x TYPE minmax) {NO_KEY}")
+            for condition in ("x <> 1", "x NOT IN (1, 2)", "x IS DISTINCT FROM 1", "(x <= 5) IS NOT TRUE", "x > 1")
+        ),
+        (NO_KEY, DAYS, "SELECT count(*) FROM t WHERE extract(year FROM x) <= 2149", 3),
+        (NO_KEY, DAYS, "SELECT extract(year FROM x) FROM t GROUP BY 1 HAVING extract(year FROM x) = 2020 OR count(*) > 1", 2020),
+        ("ENGINE = MergeTree ORDER BY toStartOfDay(x)", f"{DAYS} LIMIT 2", "SELECT count(*) FROM t WHERE x < '2110-01-01'", 2),
+        (
+            "ENGINE = MergeTree PARTITION BY toDate(x) ORDER BY toStartOfHour(x)",
+            "SELECT toDateTime64('2024-01-01', 3) AS x",
+            "SELECT count(*) FROM t WHERE x BETWEEN '1900-01-01' AND '9999-12-31'",
+            1,
+        ),
+        (NO_KEY, "SELECT toDate32('2299-12-31') AS x", "SELECT max(extract(doy FROM x)) FROM t", 365),
+        (NO_KEY, "SELECT map(toLowCardinality(''), 1) AS x", "SELECT count(*) FROM t WHERE x ? ''", 1),
+        (NO_KEY, "SELECT CAST([''], 'Array(LowCardinality(String))') AS x", "SELECT count(*) FROM t WHERE '' = ANY (x)", 1),
+    ],
+)
+def test_the_answer_is_postgresqls(db, table, rows, sql, expected):
+    db.remote(f"CREATE TABLE t {table} AS {rows}")
+    db.remote("OPTIMIZE TABLE t FINAL")
+    db.import_all()
+    db.run("SET chc_fdw.settings = 'optimize_empty_string_comparisons = 0'")
+    assert db.sent_whole(sql) == [(expected,)]
+
+
+@pytest.fixture
+def t(db):
+    db.remote("CREATE TABLE t ENGINE = MergeTree ORDER BY id AS SELECT toInt32(number) AS id, toInt32(id % 3) AS v FROM numbers(8)")
+    db.remote("CREATE VIEW shown AS SELECT * FROM t WHERE id IN (SELECT id FROM t WHERE v <> 0)")
+    db.import_all()
+    return db
+
+
+@pytest.mark.parametrize(
+    "sql, count",
+    [
+        ("SELECT * FROM shown WHERE 10 / v > 1", 5),
+        ("SELECT * FROM shown WHERE 1 / CASE id WHEN 3 THEN 0 ELSE 1 END = 0", 0),
+        ("SELECT 1 FROM t a JOIN t b ON 10 / a.v = b.id WHERE a.v <> 0", 2),
+        ("SELECT v FROM t WHERE v <> 0 GROUP BY v HAVING 10 / v > count(*)", 2),
+    ],
+)
+def test_a_row_that_is_filtered_out_raises_no_error(t, sql, count):
+    assert len(t.run(sql)) == count
+
+
+def test_an_aggregate_keeps_a_constant_that_clickhouse_has_no_form_for(t):
+    sql = "SELECT max('infinity'::date)::text, count(DISTINCT 'NaN'::numeric), min(interval '36h')::text, max(1e100) FROM t"
+    assert t.run(sql) == [("infinity", 1, "36:00:00", Decimal("1e100"))]
+
+
+def test_checks_grow_no_faster_than_their_expression(t):
+    def size(arms):
+        condition = " OR ".join(f"(id = {i} AND v + {i} > 5)" for i in range(arms))
+        return len(t.scans(f"SELECT id FROM t WHERE {condition}")[0]["Remote SQL"])
+
+    assert size(10) < size(40) < 5 * size(10)
