@@ -6,6 +6,8 @@ IMPORT FOREIGN SCHEMA demo FROM SERVER ch INTO public;
 \d trips
 \timing on
 SELECT * FROM trips ORDER BY id LIMIT 5;
+-- ClickHouse filters, groups and sorts, and gives PostgreSQL's answer.
+SELECT city, count(*), sum(fare) FROM trips WHERE fare > 10 GROUP BY city ORDER BY 2 DESC LIMIT 3;
 -- Join a million ClickHouse rows to a PostgreSQL table.
 CREATE TABLE cities (city text, country text);
 INSERT INTO cities VALUES ('Berlin', 'Germany'), ('Lisbon', 'Portugal'), ('Montréal', 'Canada'), ('Osaka', 'Japan');
