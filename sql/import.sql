@@ -15,7 +15,7 @@ CALL ch($$CREATE TABLE plain (id Int8, twice Int16 MATERIALIZED id * 2, thrice I
 CALL ch($$CREATE MATERIALIZED VIEW copies ENGINE = Memory AS SELECT id FROM plain$$);
 CALL ch($$INSERT INTO plain VALUES (1)$$);
 CALL ch($$CREATE TABLE Hits (UserID Int8, userid Int8, `it's "x"` Int8) ENGINE = Memory$$);
-CALL ch($$CREATE TABLE rollup (day Date, users AggregateFunction(uniq, UInt64), `\xFF` Int8) ENGINE = Memory$$);
+CALL ch($$CREATE TABLE rollup (day Date, users AggregateFunction(uniq, UInt64), states Array(AggregateFunction(sum, Int8)), `\xFF` Int8) ENGINE = Memory$$);
 CALL ch($$CREATE VIEW parameterized AS SELECT {n:Int8} AS n$$);
 
 -- What cannot be imported stops nothing else.

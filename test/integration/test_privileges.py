@@ -109,6 +109,7 @@ def test_a_cursor_uses_the_mapping_of_whoever_opened_it(db):
 @pytest.mark.parametrize("declared, sqlstate", [("varchar(3)", "22001"), ("jsonb", "22P02")])
 def test_errors_quote_no_value_from_a_hidden_row(db, declared, sqlstate):
     db.view("t", f"tenant int, v {declared}", "SELECT 2 AS tenant, 'classified' AS v")
+    db.run("SET chc_fdw.pushdown = off")  # or the hidden row would not be fetched
     db.run(
         f"""CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM t WHERE tenant = 1;
             CREATE TABLE policed (tenant int, v {declared}) PARTITION BY LIST (tenant);

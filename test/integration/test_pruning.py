@@ -64,7 +64,10 @@ def test_a_condition_on_a_key_prunes(db, layout):
             assert scan["Actual Rows"] == db.value(f"SELECT count(*) FROM copy WHERE {condition}"), (key, condition)
 
 
-@pytest.mark.parametrize("condition", ["tags @> '{5}'", "tags && '{5,6}'", "'5' = ANY (tags)", "m ->> 'k' IN ('5', '6')", """m @> '{"k": "5"}'"""])
+@pytest.mark.parametrize(
+    "condition",
+    ["tags @> '{5}'", "tags && '{5,6}'", "'5' = ANY (tags)", "m ->> 'k' IN ('5', '6')", """m @> '{"k": "5"}'"""],
+)
 def test_a_bloom_filter_prunes(db, condition):
     db.remote(
         f"""CREATE TABLE t (tags Array(String), m Map(String, String), INDEX a tags TYPE bloom_filter(0.001),

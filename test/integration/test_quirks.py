@@ -17,8 +17,18 @@ NO_KEY = "ENGINE = MergeTree ORDER BY tuple()"
             for condition in ("x <> 1", "x NOT IN (1, 2)", "x IS DISTINCT FROM 1", "(x <= 5) IS NOT TRUE", "x > 1")
         ),
         (NO_KEY, DAYS, "SELECT count(*) FROM t WHERE extract(year FROM x) <= 2149", 3),
-        (NO_KEY, DAYS, "SELECT extract(year FROM x) FROM t GROUP BY 1 HAVING extract(year FROM x) = 2020 OR count(*) > 1", 2020),
-        ("ENGINE = MergeTree ORDER BY toStartOfDay(x)", f"{DAYS} LIMIT 2", "SELECT count(*) FROM t WHERE x < '2110-01-01'", 2),
+        (
+            NO_KEY,
+            DAYS,
+            "SELECT extract(year FROM x) FROM t GROUP BY 1 HAVING extract(year FROM x) = 2020 OR count(*) > 1",
+            2020,
+        ),
+        (
+            "ENGINE = MergeTree ORDER BY toStartOfDay(x)",
+            f"{DAYS} LIMIT 2",
+            "SELECT count(*) FROM t WHERE x < '2110-01-01'",
+            2,
+        ),
         (
             "ENGINE = MergeTree PARTITION BY toDate(x) ORDER BY toStartOfHour(x)",
             "SELECT toDateTime64('2024-01-01', 3) AS x",
@@ -27,7 +37,12 @@ NO_KEY = "ENGINE = MergeTree ORDER BY tuple()"
         ),
         (NO_KEY, "SELECT toDate32('2299-12-31') AS x", "SELECT max(extract(doy FROM x)) FROM t", 365),
         (NO_KEY, "SELECT map(toLowCardinality(''), 1) AS x", "SELECT count(*) FROM t WHERE x ? ''", 1),
-        (NO_KEY, "SELECT CAST([''], 'Array(LowCardinality(String))') AS x", "SELECT count(*) FROM t WHERE '' = ANY (x)", 1),
+        (
+            NO_KEY,
+            "SELECT CAST([''], 'Array(LowCardinality(String))') AS x",
+            "SELECT count(*) FROM t WHERE '' = ANY (x)",
+            1,
+        ),
     ],
 )
 def test_the_answer_is_postgresqls(db, table, rows, sql, expected):
@@ -40,7 +55,9 @@ def test_the_answer_is_postgresqls(db, table, rows, sql, expected):
 
 @pytest.fixture
 def t(db):
-    db.remote("CREATE TABLE t ENGINE = MergeTree ORDER BY id AS SELECT toInt32(number) AS id, toInt32(id % 3) AS v FROM numbers(8)")
+    db.remote(
+        "CREATE TABLE t ENGINE = MergeTree ORDER BY id AS SELECT toInt32(number) AS id, toInt32(id % 3) AS v FROM numbers(8)"
+    )
     db.remote("CREATE VIEW shown AS SELECT * FROM t WHERE id IN (SELECT id FROM t WHERE v <> 0)")
     db.import_all()
     return db
