@@ -70,6 +70,7 @@ def test_a_state_is_read_as_its_result(t):
 
 
 def test_states_are_merged(t):
-    sql = "SELECT chc_fdw_merge(users), sum(users), chc_fdw_merge(total) FILTER (WHERE k = 0), chc_fdw_merge(q) FROM rollup"
+    sql = """SELECT chc_fdw_merge(users), sum(users), chc_fdw_merge(total) FILTER (WHERE k = 0), chc_fdw_merge(q)
+             FROM rollup"""
     assert t.sent_whole(sql) == [(5, 10, 24, [5, 9])]
     assert t.error("SELECT chc_fdw_merge(k) FROM rollup").pgcode == "0A000"

@@ -72,7 +72,8 @@ def test_a_bloom_filter_prunes(db, condition):
     db.remote(
         f"""CREATE TABLE t (tags Array(String), m Map(String, String), INDEX a tags TYPE bloom_filter(0.001),
             INDEX b mapValues(m) TYPE bloom_filter(0.001)) ENGINE = MergeTree ORDER BY tuple()
-            SETTINGS index_granularity = 64 AS SELECT [toString(number)], map('k', toString(number)) FROM numbers({ROWS})"""
+            SETTINGS index_granularity = 64
+            AS SELECT [toString(number)], map('k', toString(number)) FROM numbers({ROWS})"""
     )
     db.import_all()
     (scan,) = db.scans(f"SELECT * FROM t WHERE {condition}", "ANALYZE, VERBOSE")

@@ -56,7 +56,8 @@ def test_the_answer_is_postgresqls(db, table, rows, sql, expected):
 @pytest.fixture
 def t(db):
     db.remote(
-        "CREATE TABLE t ENGINE = MergeTree ORDER BY id AS SELECT toInt32(number) AS id, toInt32(id % 3) AS v FROM numbers(8)"
+        """CREATE TABLE t ENGINE = MergeTree ORDER BY id
+           AS SELECT toInt32(number) AS id, toInt32(id % 3) AS v FROM numbers(8)"""
     )
     db.remote("CREATE VIEW shown AS SELECT * FROM t WHERE id IN (SELECT id FROM t WHERE v <> 0)")
     db.import_all()
@@ -77,7 +78,8 @@ def test_a_row_that_is_filtered_out_raises_no_error(t, sql, count):
 
 
 def test_an_aggregate_keeps_a_constant_that_clickhouse_has_no_form_for(t):
-    sql = "SELECT max('infinity'::date)::text, count(DISTINCT 'NaN'::numeric), min(interval '36h')::text, max(1e100) FROM t"
+    sql = """SELECT max('infinity'::date)::text, count(DISTINCT 'NaN'::numeric), min(interval '36h')::text, max(1e100)
+             FROM t"""
     assert t.run(sql) == [("infinity", 1, "36:00:00", Decimal("1e100"))]
 
 
