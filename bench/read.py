@@ -88,12 +88,25 @@ TABLES = {
 }
 IMPORTED_TABLES = 200
 
+ANALYSES = {
+    "sums by group": "SELECT c8, c10, count(*), sum(c4), avg(c5) FROM orders WHERE c2 > '2022-06-01' GROUP BY 1, 2",
+    "sum of products": "SELECT sum(c4 * (1 - c5)) FROM orders",
+    "counts by day": "SELECT date_trunc('day', c3), count(*), max(c2) FROM numbers GROUP BY 1 ORDER BY 1",
+    "count of distinct values": "SELECT count(DISTINCT c1) FROM numbers WHERE c4 IS NOT NULL",
+    "integer arithmetic": "SELECT c1 % 10, sum(c0 + c1 * 2) FROM numbers GROUP BY 1",
+    "top ten": "SELECT * FROM numbers ORDER BY c2 DESC, c0 LIMIT 10",
+    "LIKE and ILIKE": "SELECT count(*) FROM logs WHERE c0 LIKE '%ab%' AND c1 ILIKE '%TIME; 1%'",
+    "array containment": "SELECT count(*) FROM arrays WHERE c1 @> '{tag7}'",
+    "join and group": "SELECT o.c8, sum(n.c1) FROM numbers n JOIN orders o USING (c0) GROUP BY 1",
+}
+
 
 def load(clickhouse: ClickHouse) -> None:
     for name, (rows, columns) in TABLES.items():
         values = ", ".join(f"{value} AS c{i}" for i, (_, value) in enumerate(columns))
+        key = "c0" if columns[0][0] == "bigint" else "tuple()"
         clickhouse.sql(
-            f"""CREATE TABLE {name} ENGINE = MergeTree ORDER BY tuple()
+            f"""CREATE TABLE {name} ENGINE = MergeTree ORDER BY {key}
                 AS WITH cityHash64(number) AS h SELECT {values} FROM numbers({rows})"""
         )
         clickhouse.sql(f"OPTIMIZE TABLE {name} FINAL")
@@ -131,6 +144,12 @@ def workloads() -> Iterator[tuple[str, str]]:
     yield "CREATE TABLE AS orders", "CREATE TEMPORARY TABLE copy AS TABLE orders;"
     yield "300 SELECTs of tiny", "TABLE tiny;" * 300
     yield "300 EXECUTEs of tiny", "PREPARE p AS TABLE tiny;" + "EXECUTE p;" * 300
+    keys = range(0, 3_000_000, 10_000)
+    yield "300 lookups", "".join(f"SELECT * FROM numbers WHERE c0 = {key};" for key in keys)
+    prepare = "PREPARE p AS SELECT * FROM numbers WHERE c0 = $1;"
+    yield "300 prepared lookups", prepare + "".join(f"EXECUTE p({key});" for key in keys)
+    for name, sql in ANALYSES.items():
+        yield f"{name}, 10 times", f"{sql};" * 10
     yield f"IMPORT of {IMPORTED_TABLES} tables", "BEGIN; IMPORT FOREIGN SCHEMA many FROM SERVER ch INTO public;"
 
 
