@@ -57,6 +57,8 @@ array_element(Scope *scope, Value array, Value index)
 {
     if (!check_stored(scope, array))
         return index;
+    if (is_null_constant(index))
+        return null_value(get_element_type(array.type));
 
     const char *position = spell(index.nullable ? "ifNull($1, 0)" : "$1", exact_in_bits(index, 64));
     const char *absent = spell("($1 < 1 OR $1 > length($2))", position, array.sql);

@@ -97,14 +97,17 @@ deparse_order(Scope *scope)
     return keys != NIL ? spell(" ORDER BY $1", join_strings(keys, ", ")) : "";
 }
 
-/* It comes last of the clauses with aggregates, to check the arguments of all. */
+/*
+ * It comes last of the clauses with aggregates, to check the arguments of all. ClickHouse would drop a max around what
+ * uses only the keys, and then run those checks ahead of WHERE.
+ */
 static const char *
 deparse_having(Scope *scope)
 {
     List *conditions = deparse_filter(scope, make_ands_implicit((Expr *) scope->query->havingQual), true);
 
     if (scope->row_faults != NIL)
-        conditions = lappend(conditions, spell("max($1) = 0", take_checks(scope, &scope->row_faults)));
+        conditions = lappend(conditions, spell("sum($1) = 0", take_checks(scope, &scope->row_faults)));
     return conditions != NIL ? spell(" HAVING $1", join_strings(conditions, " AND ")) : "";
 }
 

@@ -16,6 +16,12 @@ NO_KEY = "ENGINE = MergeTree ORDER BY tuple()"
             for layout in (NO_KEY, "ENGINE = MergeTree ORDER BY x", f"(x Float64, INDEX i x TYPE minmax) {NO_KEY}")
             for condition in ("x <> 1", "x NOT IN (1, 2)", "x IS DISTINCT FROM 1", "(x <= 5) IS NOT TRUE", "x > 1")
         ),
+        (  # the filter that speeds up a top-k sort drops a late NaN
+            NO_KEY,
+            "SELECT number AS n, if(n = 999999, nan, -n / 2) AS x FROM numbers(1000000)",
+            "SELECT n FROM t ORDER BY x DESC LIMIT 1",
+            999999,
+        ),
         (NO_KEY, DAYS, "SELECT count(*) FROM t WHERE extract(year FROM x) <= 2149", 3),
         (
             NO_KEY,
@@ -71,6 +77,8 @@ def t(db):
         ("SELECT * FROM shown WHERE 1 / CASE id WHEN 3 THEN 0 ELSE 1 END = 0", 0),
         ("SELECT 1 FROM t a JOIN t b ON 10 / a.v = b.id WHERE a.v <> 0", 2),
         ("SELECT v FROM t WHERE v <> 0 GROUP BY v HAVING 10 / v > count(*)", 2),
+        ("SELECT v, 10 / v FROM t WHERE v * id > 0 GROUP BY 1, 2", 2),
+        ("SELECT max(10 / v) FROM t WHERE v * id > 0 GROUP BY v", 2),
     ],
 )
 def test_a_row_that_is_filtered_out_raises_no_error(t, sql, count):

@@ -104,13 +104,15 @@ class Runner:
         local, foreign = ask(self.db, statements[LOCAL]), ask(self.db, statements[FOREIGN])
         if not local.error and foreign.error_class == "22" and self.succeeded_by_luck(query, constants):
             return None
-        if local.error and not foreign.error and not ask(self.db, sql[LOCAL]).error:
-            local = ask(self.db, sql[LOCAL])  # with the values in place, PostgreSQL folds the failing part away too
+        if bool(local.error) != bool(foreign.error):
+            local = ask(self.db, sql[LOCAL])  # with the values in place, PostgreSQL too folds constants first
         problem = difference(query, sql[LOCAL], local, foreign)
         return problem and f"{self.script(statements[FOREIGN])}{self.remote_sql(statements[FOREIGN])}{problem}"
 
     def succeeded_by_luck(self, query, constants):
-        """Whether PostgreSQL itself could have raised an error, had it planned the join another way."""
+        """Whether PostgreSQL itself could have raised an error, had it chosen another plan."""
+        if ask(self.db, re.sub(r" LIMIT [^ ]+", "", query.node.sql(LOCAL, constants))).error:
+            return True
         parts = (part for condition in query.join_conditions for part in unguarded(condition))
         return any(self.local(select([part], over_all_rows(part)), constants).error for part in parts)
 
