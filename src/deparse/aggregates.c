@@ -156,8 +156,8 @@ write_average(const Call *call)
 }
 
 /*
- * A plain sum would keep several running totals. With the Array combinator, each thread adds its rows one by one in
- * the type that PostgreSQL uses, as a parallel worker does. PostgreSQL starts a sum from the first value and not from
+ * A plain sum would keep several running totals. With both Array and If, each thread adds its rows one by one in the
+ * type that PostgreSQL uses, as a parallel worker does. PostgreSQL starts a sum from the first value and not from
  * zero, and raises an error if it, or the squares that avg keeps too, overflow.
  */
 Value
@@ -165,6 +165,9 @@ write_float_total(const Call *call)
 {
     Value value = call->args[0];
     Call present = without_nulls(call, value);
+
+    present.filter = present.filter != NULL ? present.filter : "1";
+
     const char *term = spell(value.nullable ? "assumeNotNull($1)" : "$1", value.sql);
     bool is_average = *call->name == 'a';
     const char *sql =

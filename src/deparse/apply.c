@@ -61,7 +61,7 @@ is_only_comparable(Value value)
 }
 
 static Value
-apply_rule(Call *call, List *arguments)
+apply_rule(Call *call, List *arguments, Deparser *deparse_argument)
 {
     Scope *scope = call->scope;
     bool nullable = false, has_null = false;
@@ -72,7 +72,7 @@ apply_rule(Call *call, List *arguments)
     call->args = palloc((list_length(arguments) + 1) * sizeof(Value));
     foreach(cell, arguments)
     {
-        Value value = (*call->name == ':' ? deparse_result : deparse_expression)(scope, lfirst(cell));
+        Value value = (*call->name == ':' ? deparse_result : deparse_argument)(scope, lfirst(cell));
 
         if (call->aggregate != NULL && is_only_comparable(value))
             (void) refuse(scope, "the argument of an aggregate is an interval or is not finite");
@@ -105,7 +105,8 @@ apply_rule(Call *call, List *arguments)
 Value
 deparse_call(Scope *scope, const char *name, List *arguments, Oid type, Oid collation)
 {
-    return apply_rule(&(Call){.scope = scope, .name = name, .type = type, .collation = collation}, arguments);
+    return apply_rule(&(Call){.scope = scope, .name = name, .type = type, .collation = collation}, arguments,
+                      deparse_expression);
 }
 
 /* Its arguments are of the rows before grouping, and so are their faults. */
@@ -132,7 +133,7 @@ deparse_aggregate(Scope *scope, const Aggref *aggregate)
         call.filter = is_true(deparse_expression(scope, (Node *) aggregate->aggfilter));
 
     int first = list_length(scope->faults);
-    Value result = apply_rule(&call, arguments);
+    Value result = apply_rule(&call, arguments, deparse_expression);
 
     guard_faults(scope, first, call.filter);
     scope->row_faults = scope->faults;
@@ -150,7 +151,7 @@ cast_name(Oid type)
 }
 
 Value
-deparse_by_rule(Scope *scope, Node *node)
+deparse_by_rule(Scope *scope, Node *node, Deparser *deparse_argument)
 {
     if (IsA(node, Aggref))
         return deparse_aggregate(scope, (Aggref *) node);
@@ -166,5 +167,6 @@ deparse_by_rule(Scope *scope, Node *node)
 
     if (!is_built_in(object))
         return refuse_call(scope, name, arguments);
-    return deparse_call(scope, name, arguments, type, exprInputCollation(node));
+    return apply_rule(&(Call){.scope = scope, .name = name, .type = type, .collation = exprInputCollation(node)},
+                      arguments, deparse_argument);
 }

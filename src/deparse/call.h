@@ -39,8 +39,8 @@ Writer write_float_operator, write_square_root, write_float_cast, write_float_to
 Value exact_to_float(Scope *scope, Value value, Oid type);
 
 /* text.c */
-Writer write_count, write_concat, write_substring, write_split_part, write_trim, write_pad, write_letter_case,
-    write_text_cast, write_varchar_cast, write_parsed;
+Writer write_count, write_concat, write_substring, write_right, write_split_part, write_trim, write_pad,
+    write_letter_case, write_text_cast, write_varchar_cast, write_parsed;
 
 /* like.c, regex.c */
 Writer write_like, write_regex;

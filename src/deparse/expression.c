@@ -180,7 +180,7 @@ deparse_node(Scope *scope, Node *node)
         case T_OpExpr:
         case T_CoerceViaIO:
         case T_Aggref:
-            return deparse_by_rule(scope, node);
+            return deparse_by_rule(scope, node, deparse_expression);
         case T_DistinctExpr:
         case T_NullIfExpr:
             return deparse_equality(scope, (OpExpr *) node);

@@ -83,5 +83,6 @@ deparse_filter(Scope *scope, List *clauses, bool may_move)
 
     const char *checks = may_move ? take_as_doubts(scope) : take_checks(scope, &scope->faults);
 
-    return lappend(safe, spell("($1 OR ($2))", checks, join_strings(risky, " AND ")));
+    /* ClickHouse would fold an OR with what is always true. */
+    return lappend(safe, spell("if($1, 0, $2)", checks, join_strings(risky, " AND ")));
 }

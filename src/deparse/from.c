@@ -15,6 +15,7 @@
 #include "deparse/expression.h"
 #include "deparse/filter.h"
 #include "deparse/from.h"
+#include "deparse/rules.h"
 #include "deparse/source.h"
 
 struct Level
@@ -117,7 +118,24 @@ is_join_key(const Level *level, Node *condition)
             (is_only_of(b, level->left) && is_only_of(a, level->right)));
 }
 
-/* Keys are checked for all the rows of their side, as a hash join computes them. Adds the rest to *others. */
+/* The checks are part of the key. Anywhere else, they would miss a row that a wrong key leaves without a match. */
+static Value
+deparse_key(Scope *scope, Node *node)
+{
+    Value key = deparse_expression(scope, node);
+
+    if (strstr(key.sql, NAME_PREFIX) == NULL)
+        return refuse(scope, "a key of the join is the same for all rows");
+    if (scope->faults != NIL)
+    {
+        key.sql = spell("if($1, NULL, $2)", take_as_doubts(scope), key.sql);
+        key.nullable = true;
+        key.stored = NULL;
+    }
+    return key;
+}
+
+/* Adds the other conditions to *others. */
 static List *
 deparse_keys(Scope *scope, const Level *level, List **others)
 {
@@ -127,11 +145,24 @@ deparse_keys(Scope *scope, const Level *level, List **others)
     foreach(cell, make_ands_implicit((Expr *) level->join->quals))
     {
         if (is_join_key(level, lfirst(cell)))
-            keys = lappend(keys, (char *) deparse_expression(scope, lfirst(cell)).sql);
+            keys = lappend(keys, (char *) deparse_by_rule(scope, lfirst(cell), deparse_key).sql);
         else
             *others = lappend(*others, lfirst(cell));
     }
-    return scope->faults != NIL ? lappend(keys, spell("NOT $1", take_as_doubts(scope))) : keys;
+    if (scope->faults != NIL)
+        (void) refuse(scope, "a key of the join needs a cast that could fail");
+    return keys;
+}
+
+/*
+ * Without ifNull, ClickHouse would split an OR into several joins, which lose and repeat rows if it also swaps the
+ * sides. Its merge joins ignore a condition on both sides, so a division by zero has it reject the statement for them.
+ */
+static char *
+as_residual(List *conditions)
+{
+    return spell("if(intDiv(1, NOT match(getSetting('join_algorithm'), 'merge|auto')), ifNull($1, 0), 0)",
+                 join_strings(conditions, " AND "));
 }
 
 /* ALL is written because a profile may make a join keep only one match. */
@@ -152,8 +183,8 @@ deparse_join(Scope *scope, const Level *level, List **where)
 
     if (type != JOIN_INNER && on == NIL)
         (void) refuse(scope, "the join has no equality between its sides");
-    if (type != JOIN_INNER)
-        on = list_concat(on, deparse_filter(scope, others, true));
+    if (type != JOIN_INNER && others != NIL)
+        on = lappend(on, as_residual(deparse_filter(scope, others, true)));
     enter(scope, level);
     *where =
         deparse_filter(scope, type == JOIN_INNER ? list_concat(others, level->conditions) : level->conditions, true);

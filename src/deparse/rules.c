@@ -83,7 +83,7 @@ static const Rule rules[] = {
     {"starts_with ^@", {TEXT, TEXT}, .write = write_pattern, .sql = "startsWith($1, $2)"},
     {"substr substring", {TEXT, INTEGER}, .write = write_substring, .optional = INTEGER},
     {"left", {TEXT, INTEGER}, .write = write_pattern, .sql = "leftUTF8($1, $2)"},
-    {"right", {TEXT, INTEGER}, .write = write_pattern, .sql = "rightUTF8($1, $2)"},
+    {"right", {TEXT, INTEGER}, .write = write_right, .sql = "rightUTF8($1, $2)"},
     {"replace", {TEXT, TEXT, TEXT}, .write = write_pattern, .sql = "replaceAll($1, $2, $3)"},
     {"reverse", {TEXT}, .write = write_pattern, .sql = "reverseUTF8($1)"},
     {"md5", {TEXT}, .write = write_pattern, .sql = "lower(hex(MD5($1)))"},

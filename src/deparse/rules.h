@@ -45,8 +45,10 @@ void count_rules(List *applied);
 /* chc_fdw_rules() */
 Datum list_rules(FunctionCallInfo fcinfo);
 
+typedef Value Deparser(Scope *scope, Node *node);
+
 /* apply.c: for a FuncExpr, OpExpr, CoerceViaIO or Aggref, or by name. */
-Value deparse_by_rule(Scope *scope, Node *node);
+Value deparse_by_rule(Scope *scope, Node *node, Deparser *deparse_argument);
 Value deparse_call(Scope *scope, const char *name, List *arguments, Oid type, Oid collation);
 
 #endif

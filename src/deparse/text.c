@@ -114,6 +114,15 @@ write_substring(const Call *call)
     return text_value(spell("substringUTF8($1, $2, $3)", text.sql, start.sql, at_least(length, 0).sql));
 }
 
+/* PostgreSQL negates the count, which overflows for the smallest. */
+Value
+write_right(const Call *call)
+{
+    if (call->args[1].low <= PG_INT32_MIN)
+        doubt_if(call->scope, spell("$1 = -2147483648", call->args[1].sql));
+    return write_pattern(call);
+}
+
 Value
 write_split_part(const Call *call)
 {

@@ -22,6 +22,7 @@ NO_KEY = "ENGINE = MergeTree ORDER BY tuple()"
             "SELECT n FROM t ORDER BY x DESC LIMIT 1",
             999999,
         ),
+        (NO_KEY, "SELECT 0.1 + 0.2 AS x FROM numbers(48)", "SELECT sum(x) FROM t", 14.400000000000013),
         (NO_KEY, DAYS, "SELECT count(*) FROM t WHERE extract(year FROM x) <= 2149", 3),
         (
             NO_KEY,
@@ -83,6 +84,15 @@ def t(db):
 )
 def test_a_row_that_is_filtered_out_raises_no_error(t, sql, count):
     assert len(t.run(sql)) == count
+
+
+def test_a_condition_that_always_holds_can_still_fail(t):
+    assert t.error("SELECT id FROM t WHERE 1 / v IS NOT NULL").pgcode == "22012"
+
+
+def test_right_by_the_smallest_count(t):
+    expected = t.value("SELECT right('7', -2147483648)")
+    assert t.value("SELECT max(right(id::text, -2147483641 - id)) FROM t") == expected
 
 
 def test_an_aggregate_keeps_a_constant_that_clickhouse_has_no_form_for(t):

@@ -157,7 +157,8 @@ class RandomQuery(Expressions):
         calls = [self.call(AGGREGATES)[0] for _ in range(self.rng.randint(1, 2))]
         if self.chance(0.3):
             call, type_ = self.call(AGGREGATES)
-            clauses += [" HAVING ", call, f" {self.rng.choice(COMPARISONS.split())} ", self.constant(type_)]
+            cast = f"::{type_}" if type_.endswith("[]") else ""  # it may be of varchar or a domain
+            clauses += [" HAVING ", call, f"{cast} {self.rng.choice(COMPARISONS.split())} ", self.constant(type_)]
         ordered = bool(keys) and self.chance(0.4)
         if ordered:
             positions = [str(i + 1) for i in range(len(keys) + 1)]
