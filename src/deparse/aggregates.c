@@ -175,7 +175,7 @@ write_float_total(const Call *call)
     const char *limit = is_average ? "1e140" : value.bits == 32 ? "1e25" : "1e290";
 
     check_plain(call);
-    doubt_if(call->scope, spell("(abs($1) > $2 AND isFinite($1))", value.sql, limit));
+    fail_if(call->scope, spell("(abs($1) > $2 AND isFinite($1))", value.sql, limit), DOUBT);
     if (is_average)
         sql = spell("($1 / $2)", sql, aggregate_of(&present, "count", ""));
     else

@@ -57,7 +57,7 @@ array_element(Scope *scope, Value array, Value index)
 {
     if (!check_stored(scope, array))
         return index;
-    if (is_null_constant(index))
+    if (is_null_constant(index) || index.high < 1)
         return null_value(get_element_type(array.type));
 
     const char *position = spell(index.nullable ? "ifNull($1, 0)" : "$1", exact_in_bits(index, 64));

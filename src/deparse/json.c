@@ -401,6 +401,6 @@ write_json_cast(const Call *call)
     Value scalar = scalar_at(call->scope, place);
 
     if (scalar.family == FAMILY_FLOAT)
-        doubt_if(call->scope, spell("NOT isFinite($1)", scalar.sql));
+        fail_if(call->scope, spell("NOT isFinite($1)", scalar.sql), DOUBT);
     return cast_json_scalar(call->scope, scalar, call->type);
 }

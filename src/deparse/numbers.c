@@ -124,7 +124,9 @@ write_exact_cast(const Call *call)
     Scope *scope = call->scope;
     Value value = call->args[0];
 
-    if (call->nargs == 1 && value.scale == 0 && value.family != FAMILY_BOOLEAN)
+    if (value.family == FAMILY_BOOLEAN) /* a Bool would be printed as a word */
+        return exact_value(spell("toUInt8($1)", value.sql), 0, 1, false);
+    if (call->nargs == 1 && value.scale == 0)
     {
         Value same = checked(call, exact_retyped(value, call->type, 0));
 

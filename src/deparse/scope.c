@@ -56,8 +56,8 @@ add_term(Scope *scope, List *terms, Value term)
     return lappend(terms, copy_value(check_size(scope, term.sql) ? term : refused_value()));
 }
 
-void
-fail_if(Scope *scope, const char *when, const char *error)
+static void
+add_fault(Scope *scope, const char *when, const char *error)
 {
     Fault *fault = palloc(sizeof(*fault));
 
@@ -67,9 +67,16 @@ fail_if(Scope *scope, const char *when, const char *error)
 }
 
 void
+fail_if(Scope *scope, const char *when, const char *error)
+{
+    scope->statement->can_fail |= when != NULL;
+    add_fault(scope, when, error);
+}
+
+void
 doubt_if(Scope *scope, const char *when)
 {
-    fail_if(scope, when, DOUBT);
+    add_fault(scope, when, DOUBT);
 }
 
 /* Removes those with that error, and returns the condition for any of them, or NULL. */
@@ -104,7 +111,7 @@ guard_faults(Scope *scope, int first, const char *condition)
         const char *error = ((Fault *) linitial(guarded))->error;
         const char *when = both(condition, take_alike(&guarded, error));
 
-        fail_if(scope, check_size(scope, when) ? when : "0", error);
+        add_fault(scope, check_size(scope, when) ? when : "0", error);
     }
 }
 
@@ -138,7 +145,6 @@ take_checks(Scope *scope, List **faults)
         const char *error = ((Fault *) linitial(*faults))->error;
         const char *when = both(take_alike(faults, error), doubt != NULL ? spell("NOT ifNull($1, 0)", doubt) : NULL);
 
-        scope->statement->can_fail = true;
         checks = either(checks, spell(check, when, error));
     }
     return checks;

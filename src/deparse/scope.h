@@ -79,9 +79,10 @@ is_refused(const Scope *scope)
     return scope->statement->refusal != NULL;
 }
 
+/* With DOUBT, it is left to PostgreSQL whether there is an error. */
 void fail_if(Scope *scope, const char *when, const char *error);
 
-/* If the condition holds for any row, the statement is run again in PostgreSQL. */
+/* If the condition holds for any row, the statement is run again in PostgreSQL, which raises no error for it. */
 void doubt_if(Scope *scope, const char *when);
 
 /* The faults from that position on count only where the condition, which may be NULL for none, holds. */

@@ -67,7 +67,7 @@ write_parsed(const Call *call)
 
     Value number = exact_value(spell("toInt64OrZero($1)", text.sql), -1e18L, 1e18L, text.nullable);
 
-    doubt_if(call->scope, spell("NOT match($1, '^-?[0-9]{1,18}$2')", text.sql, "$"));
+    fail_if(call->scope, spell("NOT match($1, '^-?[0-9]{1,18}$2')", text.sql, "$"), DOUBT);
     return exact_checked(call->scope, number, call->type);
 }
 

@@ -37,7 +37,8 @@ def answer(db, kind, prefix, condition):
 @pytest.mark.parametrize("swap", ["true", "false"])
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_conditions_beside_the_keys(tables, algorithm, swap):
-    tables.run("SET chc_fdw.settings = %s", f"join_algorithm '{algorithm}', query_plan_join_swap_table {swap}")
+    settings = f"join_algorithm '{algorithm}', query_plan_join_swap_table {swap}, parallel_hash_join_threshold 0"
+    tables.run("SET chc_fdw.settings = %s", settings)
     for kind, key, residual in itertools.product(KINDS, KEYS, RESIDUALS):
         condition = f"{key} AND {residual}"
         assert answer(tables, kind, "", condition) == answer(tables, kind, "local_", condition), (kind, condition)

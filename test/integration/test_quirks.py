@@ -23,6 +23,7 @@ NO_KEY = "ENGINE = MergeTree ORDER BY tuple()"
             999999,
         ),
         (NO_KEY, "SELECT 0.1 + 0.2 AS x FROM numbers(48)", "SELECT sum(x) FROM t", 14.400000000000013),
+        (NO_KEY, "SELECT true AS x", "SELECT count(*) FROM t WHERE x::int::text = '1'", 1),
         (NO_KEY, DAYS, "SELECT count(*) FROM t WHERE extract(year FROM x) <= 2149", 3),
         (
             NO_KEY,
@@ -67,6 +68,7 @@ def t(db):
            AS SELECT toInt32(number) AS id, toInt32(id % 3) AS v FROM numbers(8)"""
     )
     db.remote("CREATE VIEW shown AS SELECT * FROM t WHERE id IN (SELECT id FROM t WHERE v <> 0)")
+    db.remote("CREATE VIEW whole AS SELECT * FROM t")
     db.import_all()
     return db
 
@@ -78,6 +80,9 @@ def t(db):
         ("SELECT * FROM shown WHERE 1 / CASE id WHEN 3 THEN 0 ELSE 1 END = 0", 0),
         ("SELECT 1 FROM t a JOIN t b ON 10 / a.v = b.id WHERE a.v <> 0", 2),
         ("SELECT v FROM t WHERE v <> 0 GROUP BY v HAVING 10 / v > count(*)", 2),
+        ("SELECT id FROM t WHERE ascii(v::text) > 48 AND replace(v::text, '0', 'x')::bigint > 1", 2),
+        ("SELECT id FROM t WHERE ascii(v::text) > 48 ORDER BY replace(v::text, '0', 'x')::bigint", 5),
+        ("SELECT id FROM whole WHERE ascii(v::text) > 48 AND v + v + v + 10 / v > 14", 0),
         ("SELECT v, 10 / v FROM t WHERE v * id > 0 GROUP BY 1, 2", 2),
         ("SELECT max(10 / v) FROM t WHERE v * id > 0 GROUP BY v", 2),
     ],
