@@ -20,6 +20,10 @@
 #include "remote/query.h"
 #include "remote/user_settings.h"
 
+#if !defined(__clang__) && __GNUC__ < 16
+#error "chc_fdw needs GCC 16 or later. Name it with make CC=..."
+#endif
+
 /* PostgreSQL 15 expects every symbol to be visible, and we hide ours: other extensions have chc_* symbols too. */
 #if PG_VERSION_NUM < 160000
 #undef PGDLLEXPORT
@@ -79,7 +83,7 @@ usable_server(const char *name)
     AclResult access = pg_foreign_server_aclcheck(server->serverid, GetUserId(), ACL_USAGE);
 #endif
     Oid handler = GetForeignDataWrapper(server->fdwid)->fdwhandler;
-    FmgrInfo function = {0};
+    FmgrInfo function = {};
 
     if (access != ACLCHECK_OK)
         aclcheck_error(access, OBJECT_FOREIGN_SERVER, name);

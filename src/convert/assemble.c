@@ -392,7 +392,7 @@ assemble_batch(Assembly *assembly, const chc_levels *levels, const LeafValues *l
     assembly->has_misfits = false;
     for (size_t i = 0; i < assembly->nleaves; i++)
         assembly->has_misfits |= leaves[i].batch.has_misfits;
-    assembly->space = (Space){0};
+    assembly->space = (Space){};
     assembly->batch = batch;
     assembly->row = 0;
     chc_assemble(assembly->machine, levels, batch->count, &sink, assembly);

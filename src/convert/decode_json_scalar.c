@@ -49,7 +49,7 @@ Datum
 json_scalar(Oid type, Datum value)
 {
     JsonItem item = item_of(type, value);
-    Datum jsonb = build_jsonb(&(Space){0}, JB_FARRAY | JB_FSCALAR, &item, 1);
+    Datum jsonb = build_jsonb(&(Space){}, JB_FARRAY | JB_FSCALAR, &item, 1);
 
     if (jsonb == TOO_LARGE)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("string is too long for jsonb"));
@@ -59,7 +59,7 @@ json_scalar(Oid type, Datum value)
 static void
 decode_wrapped(Decoder *self, const chc_column *column, size_t first, Batch *batch)
 {
-    Space space = {0};
+    Space space = {};
 
     decoder_run(self->inner, column, first, batch);
     for (size_t i = 0; i < batch->count; i++)
@@ -124,7 +124,7 @@ put_time(char *at, const chc_type *type, int64 ticks)
 static void
 decode_time(Decoder *self, const chc_column *column, size_t first, Batch *batch)
 {
-    Space space = {0};
+    Space space = {};
 
     batch_load_integers(batch, column, first);
     for (size_t i = 0; i < batch->count; i++)
@@ -142,7 +142,7 @@ decode_time(Decoder *self, const chc_column *column, size_t first, Batch *batch)
 static void
 decode_empty_tuple(Decoder *self, const chc_column *column, size_t first, Batch *batch)
 {
-    Datum empty = build_jsonb(&(Space){0}, JB_FARRAY, &(JsonItem){0}, 0);
+    Datum empty = build_jsonb(&(Space){}, JB_FARRAY, &(JsonItem){}, 0);
 
     for (size_t i = 0; i < batch->count; i++)
         batch->values[i] = empty;

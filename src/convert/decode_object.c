@@ -213,7 +213,7 @@ decode_object(Decoder *self, const chc_column *column, size_t first, Batch *batc
 {
     ObjectDecoder *decoder = (ObjectDecoder *) self;
     chc_arena *scratch = context_arena();
-    Space space = {0};
+    Space space = {};
 
     if (first == 0)
         start_block(decoder, column);

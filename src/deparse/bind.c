@@ -5,13 +5,13 @@
 
 #include "catalog/pg_type_d.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
 #include "deparse/bind.h"
 #include "deparse/value.h"
+#include "deparse/walkers.h"
 
 static Query *
 with_clauses_changed(Query *query, Node *(*change)(void *, Node *), void *context)

@@ -141,7 +141,7 @@ learn_map(KnownMap *known)
     initStringInfo(&all);
     for (pg_wchar code = 0x80; code <= LAST_CASED_CHARACTER; code = code == 0xD7FF ? 0xE000 : code + 1)
     {
-        unsigned char utf8[MAX_MULTIBYTE_CHAR_LEN + 1] = {0};
+        unsigned char utf8[MAX_MULTIBYTE_CHAR_LEN + 1] = {};
 
         appendStringInfoString(&all, (char *) unicode_to_utf8(code, utf8));
         appendStringInfoChar(&all, '\n');

@@ -257,7 +257,7 @@ list_rules(FunctionCallInfo fcinfo)
         Datum values[] = {CStringGetTextDatum(rule->names), CStringGetTextDatum(describe_arguments(rule)),
                           CStringGetTextDatum(rule->condition != NULL ? rule->condition : ""),
                           Int64GetDatum(uses[rule - rules])};
-        bool nulls[lengthof(values)] = {0};
+        bool nulls[lengthof(values)] = {};
 
         tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
     }

@@ -124,7 +124,7 @@ chc_make_assembler(const chc_schema *schema, const bool *selected, chc_arena *ar
 static void
 rewind_cursors(chc_assembler *machine, const chc_levels *levels)
 {
-    static const chc_run end_mark = {0};
+    static const chc_run end_mark = {};
 
     for (size_t i = 0; i < machine->nleaves; i++)
     {

@@ -112,7 +112,7 @@ absorb_32(const uint8_t *bytes, uint64_t seed_lo, uint64_t seed_hi)
     return (pair){body + tail, rotate(seed_hi + head + tail, 21) + rotate(body, 44) + head};
 }
 
-static inline __attribute__((always_inline)) void
+[[gnu::always_inline]] static inline void
 absorb_64(long_state *s, const uint8_t *bytes)
 {
     uint64_t x = (rotate(s->x + s->y + s->v.lo + chc_load64(bytes + 16), 37) * K1) ^ s->w.hi;

@@ -158,8 +158,8 @@ chc_client_send_query(chc_client *client, const chc_query *query, chc_error *err
 {
     chc_output *out = &client->out;
 
-    client->progress = (chc_progress){0};
-    client->header = (chc_block){0};
+    client->progress = (chc_progress){};
+    client->header = (chc_block){};
     client->rows_received = 0;
     client->rows_unconfirmed = !query->drops_rows;
 

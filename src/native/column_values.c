@@ -54,7 +54,7 @@ read_strings(chc_input *in, chc_arena *arena, chc_column *column, chc_error *err
 }
 
 /* Inlined with a constant width, so that the loop is vectorized. */
-static inline __attribute__((always_inline)) uint64_t
+[[gnu::always_inline]] static inline uint64_t
 largest_of(const uint8_t *indexes, size_t count, size_t width)
 {
     uint32_t largest = 0;
@@ -136,7 +136,7 @@ read_list(chc_input *in, chc_arena *arena, chc_column *column, chc_error *err)
 static int
 read_indexes(chc_input *in, chc_column *column, chc_error *err)
 {
-    size_t counts[UINT8_MAX + 1] = {0};
+    size_t counts[UINT8_MAX + 1] = {};
     size_t total = 0;
 
     CHC_TRY(chc_take(in, column->nrows, 1, &column->data, err));

@@ -22,7 +22,7 @@ typedef struct chc_error
     char message[256]; /* may quote bytes from the network, so it is in no particular encoding */
 } chc_error;
 
-void chc_set_error(chc_error *err, int code, const char *format, ...) __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] void chc_set_error(chc_error *err, int code, const char *format, ...);
 
 /* Fills err and yields code. A macro, so that compilers and analyzers see that the result is not CHC_OK. */
 #define chc_fail(err, code, ...) (chc_set_error(err, code, __VA_ARGS__), (code))

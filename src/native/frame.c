@@ -50,7 +50,7 @@ slots_for(const chc_codec *codec, chc_compression compression)
     if (compression == CHC_COMP_NONE)
         return (chc_codec_slots){.compress = store, .decompress = unstore};
     if (codec == NULL)
-        return (chc_codec_slots){0};
+        return (chc_codec_slots){};
     return compression == CHC_COMP_LZ4 ? codec->lz4 : codec->zstd;
 }
 

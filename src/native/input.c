@@ -3,6 +3,8 @@
  */
 #include "native/input.h"
 
+#include <stdckdint.h>
+
 #define MIN_READ ((size_t) 32 * 1024)
 #define MAX_STRING ((uint64_t) 64 * 1024 * 1024) /* the name of a large Enum16 is the longest real one */
 
@@ -97,7 +99,7 @@ chc_take(chc_input *in, uint64_t count, size_t width, uint8_t **bytes, chc_error
 {
     size_t len;
 
-    if (__builtin_mul_overflow(count, width, &len))
+    if (ckd_mul(&len, count, width))
         return too_large(err);
     CHC_TRY(chc_input_need(in, len, err));
     if (bytes != NULL)

@@ -3,6 +3,7 @@
  */
 #include "native/memory.h"
 
+#include <stdckdint.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -58,7 +59,7 @@ chc_arena_alloc(chc_arena *arena, size_t count, size_t size, chc_error *err)
 {
     size_t bytes;
 
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > MAX_REQUEST)
+    if (ckd_mul(&bytes, count, size) || bytes > MAX_REQUEST)
     {
         chc_set_error(err, CHC_ERR_OOM, "out of memory for %zu items of %zu bytes", count, size);
         return NULL;

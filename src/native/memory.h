@@ -4,7 +4,6 @@
 #ifndef CHC_NATIVE_MEMORY_H
 #define CHC_NATIVE_MEMORY_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "native/error.h"
@@ -50,7 +49,7 @@ void chc_arena_free(chc_arena *arena);
 
 /* Points target at count items from the arena, or returns from the calling function. */
 #define CHC_NEW(target, arena, count, err)                                                                             \
-    CHC_TRY(((target) = chc_arena_alloc(arena, count, sizeof(__typeof__(*(target))), err)) ? CHC_OK : CHC_ERR_OOM)
+    CHC_TRY(((target) = chc_arena_alloc(arena, count, sizeof(typeof(*(target))), err)) ? CHC_OK : CHC_ERR_OOM)
 
 void *chc_arena_regrow(chc_arena *arena, const void *items, size_t count, size_t added, size_t size, chc_error *err);
 
@@ -64,7 +63,7 @@ chc_has_room(size_t count, size_t added)
 /* Makes room for `added` more in such an array of count items, which may move, or returns from the calling function. */
 #define CHC_EXTEND(items, count, added, arena, err)                                                                    \
     CHC_TRY(chc_has_room(count, added) ||                                                                              \
-                    ((items) = chc_arena_regrow(arena, items, count, added, sizeof(__typeof__(*(items))), err))        \
+                    ((items) = chc_arena_regrow(arena, items, count, added, sizeof(typeof(*(items))), err))        \
                 ? CHC_OK                                                                                               \
                 : CHC_ERR_OOM)
 

@@ -3,6 +3,7 @@
  */
 #include "native/output.h"
 
+#include <stdckdint.h>
 #include <string.h>
 
 uint8_t *
@@ -11,7 +12,7 @@ chc_output_reserve(chc_output *out, size_t len)
     chc_error ignored;
     size_t total;
 
-    if (out->failed || __builtin_add_overflow(out->len, len, &total))
+    if (out->failed || ckd_add(&total, out->len, len))
         out->failed = true;
     else if (out->chunk == NULL || total > out->chunk->capacity)
         out->failed = chc_chunk_grow(out->allocator, &out->chunk, total, &ignored) != CHC_OK;

@@ -7,7 +7,6 @@
 #ifndef CHC_NATIVE_OUTPUT_H
 #define CHC_NATIVE_OUTPUT_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "native/memory.h"

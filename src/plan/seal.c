@@ -4,9 +4,9 @@
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 
+#include "deparse/walkers.h"
 #include "plan/seal.h"
 
 typedef struct Seal

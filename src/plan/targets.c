@@ -4,9 +4,9 @@
 #include "postgres.h"
 
 #include "catalog/pg_type_d.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
+#include "deparse/walkers.h"
 #include "plan/targets.h"
 
 typedef struct Search

@@ -5,13 +5,13 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "convert/shape.h"
 #include "deparse/subcolumns.h"
+#include "deparse/walkers.h"
 #include "plan/used_fields.h"
 
 typedef struct Search

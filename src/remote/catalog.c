@@ -327,7 +327,7 @@ fetch_create_statement(Account account, TableName name, bool *cannot_show)
     ShowRequest show = {.slow_sql = sql_about(name, "create_table_query", "tables", "name"),
                         .cannot_show = cannot_show};
     StringInfoData sql;
-    chc_bytes statement = {0};
+    chc_bytes statement = {};
     const chc_block *block;
 
     initStringInfo(&sql);

@@ -109,7 +109,7 @@ parse_engine(chc_bytes statement, Target *target)
     chc_lexer lexer = {statement.data, statement.data, statement.data + statement.len, context_arena(), &ignored};
     chc_bytes path;
 
-    *target = (Target){0};
+    *target = (Target){};
     if (chc_word_is(chc_lex_word(&lexer), "CREATE") && chc_word_is(chc_lex_word(&lexer), "VIEW"))
         return ENGINE_VIEW;
     while (chc_lex_peek(&lexer) >= 0)

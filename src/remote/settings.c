@@ -59,7 +59,7 @@ static const char *const optional[] = {
     "send_profile_events",
 };
 
-StaticAssertDecl(OPTIONAL_AGGREGATES == 1 << lengthof(optional), "the bit must follow those of the optional settings");
+static_assert(OPTIONAL_AGGREGATES == 1 << lengthof(optional), "the bit must follow those of the optional settings");
 
 static chc_setting *
 add_fixed(chc_setting *next, const FixedSetting *settings, size_t count)

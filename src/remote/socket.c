@@ -73,7 +73,7 @@ socket_set_timeout(Socket *sock, int timeout_ms)
 static int
 wait_until_ready(const Socket *sock, int readiness, chc_error *err)
 {
-    WaitEvent event = {0};
+    WaitEvent event = {};
 
     while (!(event.events & readiness))
     {

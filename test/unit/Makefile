@@ -3,7 +3,7 @@
 SOURCES = $(wildcard *.c ../../src/native/*.c ../../src/levels/*.c)
 HEADERS = $(wildcard *.h ../../src/native/*.h ../../src/levels/*.h)
 BUILD = ../../build/unit
-CFLAGS = -std=gnu11 -O1 -g -Wall -Wextra -Werror -Wno-unused-parameter -I../../src \
+CFLAGS = -std=gnu23 -O1 -g -Wall -Wextra -Werror -Wno-unused-parameter -I../../src \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 
 VARIANTS = full no_lz4 no_zstd neither

@@ -5,11 +5,11 @@
 #define CHC_TEST_CHECK_H
 
 void register_test(const char *name, void (*run)(void));
-__attribute__((noreturn)) void fail_test(const char *file, int line, const char *condition);
+[[noreturn]] void fail_test(const char *file, int line, const char *condition);
 
 #define TEST(name)                                                                                                     \
     static void name(void);                                                                                            \
-    __attribute__((constructor)) static void register_##name(void)                                                     \
+    [[gnu::constructor]] static void register_##name(void)                                                     \
     {                                                                                                                  \
         register_test(#name, name);                                                                                    \
     }                                                                                                                  \

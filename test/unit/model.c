@@ -64,7 +64,7 @@ static void
 put_plain(chc_output *wire, size_t width, bool nullable, size_t nrows, chc_output *values)
 {
     chc_span spans[MAX_ROWS];
-    uint8_t nulls[MAX_ROWS] = {0};
+    uint8_t nulls[MAX_ROWS] = {};
 
     for (size_t row = 0; nullable && row < nrows; row++)
         nulls[row] = (uint8_t) random_below(3);

@@ -35,9 +35,9 @@ const chc_allocator allocator = {.reallocate = reallocate, .release = release};
 void
 reset_support(void)
 {
-    heap = (Heap){0};
-    err = (chc_error){0};
-    codec = (chc_codec){0};
+    heap = (Heap){};
+    err = (chc_error){};
+    codec = (chc_codec){};
     random_state = 1;
 #ifndef CHC_NO_LZ4
     chc_lz4_codec_init(&codec);

@@ -51,7 +51,7 @@ TEST(zstd_adapter)
 #if !defined(CHC_NO_LZ4) && !defined(CHC_NO_ZSTD)
 TEST(each_adapter_fills_only_its_own_slots)
 {
-    const chc_codec_slots empty = {0};
+    const chc_codec_slots empty = {};
     chc_codec lz4_first = {.ud = &heap}, zstd_first = {.ud = &heap};
 
     chc_lz4_codec_init(&lz4_first);

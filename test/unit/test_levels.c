@@ -181,7 +181,7 @@ take_oracles_levels(void)
     {
         const Entry *end;
 
-        levels[i] = (chc_levels){0};
+        levels[i] = (chc_levels){};
         for (const Entry *entry = entries_of(i, &end); entry < end; entry++)
             CHECK(chc_levels_append(&levels[i], schema.leaves[i], entry->repetition, entry->definition, 1, &arena,
                                     &err) == CHC_OK);
