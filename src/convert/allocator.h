@@ -23,7 +23,7 @@ context_release(void *context, void *memory)
 static inline chc_allocator
 context_allocator(MemoryContext context)
 {
-    return (chc_allocator){.reallocate = context_reallocate, .release = context_release, .ud = context};
+    return (chc_allocator) {.reallocate = context_reallocate, .release = context_release, .ud = context};
 }
 
 /* An arena in CurrentMemoryContext. It need not be freed. */
@@ -34,7 +34,7 @@ context_arena(void)
     chc_allocator *allocator = (chc_allocator *) (arena + 1);
 
     *allocator = context_allocator(CurrentMemoryContext);
-    *arena = (chc_arena){.allocator = allocator};
+    *arena = (chc_arena) {.allocator = allocator};
     return arena;
 }
 

@@ -77,15 +77,15 @@ static inline JsonItem
 json_item(Datum jsonb, RowState state)
 {
     if (state != ROW_VALUE)
-        return (JsonItem){.kind = JENTRY_ISNULL};
+        return (JsonItem) {.kind = JENTRY_ISNULL};
 
     const JsonbContainer *root = &((const Jsonb *) DatumGetPointer(jsonb))->root;
 
     if (!JsonContainerIsScalar(root))
-        return (JsonItem){.kind = JENTRY_ISCONTAINER, .data = root, .len = VARSIZE(DatumGetPointer(jsonb)) - VARHDRSZ};
-    return (JsonItem){.kind = root->children[0] & JENTRY_TYPEMASK,
-                      .data = root->children + 1,
-                      .len = JBE_OFFLENFLD(root->children[0])};
+        return (JsonItem) {.kind = JENTRY_ISCONTAINER, .data = root, .len = VARSIZE(DatumGetPointer(jsonb)) - VARHDRSZ};
+    return (JsonItem) {.kind = root->children[0] & JENTRY_TYPEMASK,
+                       .data = root->children + 1,
+                       .len = JBE_OFFLENFLD(root->children[0])};
 }
 
 static inline char *

@@ -159,6 +159,7 @@ store(const NumericDecoder *decoder, const Digits *number, bool negative, int sc
         *word++ = (uint16) weight;
     }
     for (int digit = number->count - 1; digit >= 0; digit--)
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): 256 bits have no more than WIDE_DIGITS */
         *word++ = number->digits[digit];
     SET_VARSIZE(into, (char *) word - into);
     batch->values[i] = PointerGetDatum(into);

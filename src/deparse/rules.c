@@ -197,7 +197,7 @@ takes(const Rule *rule, const Value *args, int nargs)
     for (int i = 0; i < nargs; i++)
     {
         Family allowed = i < required                  ? rule->arguments[i]
-                         : rule->flags & RULE_VARIADIC ? rule->arguments[required - 1]
+                         : rule->flags & RULE_VARIADIC ? rule->arguments[0]
                          : i == required               ? rule->optional
                                                        : FAMILY_NONE;
 

@@ -13,8 +13,9 @@
 
 typedef enum RuleFlags
 {
+    RULE_PLAIN = 0,
     RULE_TAKES_NULL = 1 << 0, /* the result need not be NULL where an argument is */
-    RULE_VARIADIC = 1 << 1,   /* the last argument may be repeated */
+    RULE_VARIADIC = 1 << 1,   /* the only argument may be repeated */
     RULE_ANY_ENCODING = 1 << 2,
 } RuleFlags;
 

@@ -114,7 +114,7 @@ Family family_of(Oid type);
 char *family_names(Family families);
 
 /* Replaces $1 to $9 in the pattern with the C strings that follow it. */
-#define spell(pattern, ...) spell_from(pattern, (const char *const[]){__VA_ARGS__})
+#define spell(pattern, ...) spell_from(pattern, (const char *const[]) {__VA_ARGS__})
 char *spell_from(const char *pattern, const char *const *arguments);
 
 char *join_strings(List *strings, const char *separator);

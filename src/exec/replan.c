@@ -116,7 +116,7 @@ drop_privilege_checks(PlannedStmt *plan)
 QueryDesc *
 replan_start(const EState *outer, Query *bound, Account account)
 {
-    int depth = replan_depth(outer);
+    size_t depth = Min((size_t) replan_depth(outer), lengthof(attempts) - 1);
     Query *query = copyObject(bound);
     int level = NewGUCNestLevel();
 

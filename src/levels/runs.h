@@ -38,7 +38,7 @@ chc_levels_put(chc_levels *levels, unsigned repetition, unsigned definition, siz
         next[-1].count += (uint32_t) count;
     else
     {
-        *next = (chc_run){(uint16_t) repetition, (uint16_t) definition, (uint32_t) count, (uint32_t) slot};
+        *next = (chc_run) {(uint16_t) repetition, (uint16_t) definition, (uint32_t) count, (uint32_t) slot};
         levels->nruns++;
     }
 }

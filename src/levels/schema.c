@@ -37,6 +37,7 @@ add_node(const chc_type *type, const chc_node *parent, chc_node *node, chc_arena
     if (node->kind == CHC_NODE_LEAF)
     {
         CHC_EXTEND(schema->leaves, schema->nleaves, 1, arena, err);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room exists */
         schema->leaves[schema->nleaves++] = node;
     }
     else

@@ -133,8 +133,8 @@ shred_nullables(shredder *out, const step *at, size_t row, size_t end, unsigned 
     {
         bool is_null = chc_column_is_null(at->column, row);
 
-        while (++stop < end && chc_column_is_null(at->column, stop) == is_null)
-            continue;
+        while (stop < end && chc_column_is_null(at->column, stop) == is_null)
+            stop++;
         if (is_null || at->node->kind == CHC_NODE_LEAF)
             put_rows(out, row, stop, repetition, again, at->node->definition - is_null);
         else

@@ -53,7 +53,7 @@ int chc_read_column(chc_input *in, const chc_type *type, size_t nrows, chc_arena
 static inline chc_bytes
 chc_column_string(const chc_column *column, size_t row)
 {
-    return (chc_bytes){(const char *) column->data + column->spans[row].start, column->spans[row].len};
+    return (chc_bytes) {(const char *) column->data + column->spans[row].start, column->spans[row].len};
 }
 
 /* Of a LowCardinality, Variant or Dynamic. */

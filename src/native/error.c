@@ -13,6 +13,7 @@ chc_set_error(chc_error *err, int code, const char *format, ...)
 
     err->code = code;
     va_start(args, format);
+    /* NOLINTNEXTLINE(clang-analyzer-security.VAList): it does not know C23's va_start */
     (void) vsnprintf(err->message, sizeof(err->message), format, args);
     va_end(args);
 }

@@ -4,7 +4,6 @@
 #ifndef CHC_NATIVE_LEXER_H
 #define CHC_NATIVE_LEXER_H
 
-
 #include "native/bytes.h"
 #include "native/memory.h"
 

@@ -63,7 +63,7 @@ chc_has_room(size_t count, size_t added)
 /* Makes room for `added` more in such an array of count items, which may move, or returns from the calling function. */
 #define CHC_EXTEND(items, count, added, arena, err)                                                                    \
     CHC_TRY(chc_has_room(count, added) ||                                                                              \
-                    ((items) = chc_arena_regrow(arena, items, count, added, sizeof(typeof(*(items))), err))        \
+                    ((items) = chc_arena_regrow(arena, items, count, added, sizeof(typeof(*(items))), err))            \
                 ? CHC_OK                                                                                               \
                 : CHC_ERR_OOM)
 

@@ -4,7 +4,6 @@
 #ifndef CHC_NATIVE_TYPE_H
 #define CHC_NATIVE_TYPE_H
 
-
 #include "native/bytes.h"
 #include "native/memory.h"
 

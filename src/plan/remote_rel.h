@@ -42,7 +42,7 @@ RemoteRel *remote_rel_after(const RemoteRel *input);
 static inline Account
 remote_account(const RemoteRel *remote)
 {
-    return (Account){remote->serverid, OidIsValid(remote->view_owner) ? remote->view_owner : GetUserId()};
+    return (Account) {remote->serverid, OidIsValid(remote->view_owner) ? remote->view_owner : GetUserId()};
 }
 
 typedef struct Rehearsal

@@ -71,7 +71,7 @@ engine_clause(chc_lexer *lexer, Target *target)
     KnownEngine known = look_up(chc_lex_word(lexer));
     chc_bytes arguments[3];
 
-    for (int i = 0; known.target != NO_TARGET && i < known.target + 2; i++)
+    for (int i = 0; known.target != NO_TARGET && i < Min(known.target + 2, (int) lengthof(arguments)); i++)
     {
         if (!chc_lex_accept(lexer, i == 0 ? '(' : ',') || chc_lex_string(lexer, &arguments[i]) != CHC_OK)
             break;

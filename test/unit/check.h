@@ -9,7 +9,7 @@ void register_test(const char *name, void (*run)(void));
 
 #define TEST(name)                                                                                                     \
     static void name(void);                                                                                            \
-    [[gnu::constructor]] static void register_##name(void)                                                     \
+    [[gnu::constructor]] static void register_##name(void)                                                             \
     {                                                                                                                  \
         register_test(#name, name);                                                                                    \
     }                                                                                                                  \
