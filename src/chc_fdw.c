@@ -40,8 +40,7 @@ PG_FUNCTION_INFO_V1(chc_fdw_assemble);
 PG_FUNCTION_INFO_V1(chc_fdw_rules);
 PG_FUNCTION_INFO_V1(chc_fdw_remote_only);
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,misc-use-internal-linkage): PostgreSQL's name
- */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*,misc-use-internal-linkage): PostgreSQL looks it up */
 PGDLLEXPORT void _PG_init(void);
 
 void

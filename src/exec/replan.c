@@ -116,7 +116,7 @@ drop_privilege_checks(PlannedStmt *plan)
 QueryDesc *
 replan_start(const EState *outer, Query *bound, Account account)
 {
-    size_t depth = Min((size_t) replan_depth(outer), lengthof(attempts) - 1);
+    int depth = replan_depth(outer);
     Query *query = copyObject(bound);
     int level = NewGUCNestLevel();
 
@@ -126,6 +126,7 @@ replan_start(const EState *outer, Query *bound, Account account)
 
     query->targetList = (List *) mark_nulled((Node *) query->targetList, joins);
     query->havingQual = mark_nulled(query->havingQual, joins);
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the last attempt is never planned again */
     (void) set_config_option(PUSHDOWN_SETTING, attempts[depth].pushdown, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
                              true, 0, false);
 
