@@ -1,4 +1,4 @@
-"""Time reads through chc_fdw and, if it is installed in the same PostgreSQL, pg_clickhouse. Prints Markdown."""
+"""Time queries through chc_fdw and, if it is installed in the same PostgreSQL, pg_clickhouse. Prints Markdown."""
 import argparse
 import math
 import re
