@@ -129,10 +129,11 @@ shred_lists(shredder *out, const step *at, size_t row, size_t end, unsigned repe
 static void
 shred_nullables(shredder *out, const step *at, size_t row, size_t end, unsigned repetition, unsigned again)
 {
-    for (size_t stop = row; row < end; row = stop, repetition = again)
+    for (size_t stop; row < end; row = stop, repetition = again)
     {
         bool is_null = chc_column_is_null(at->column, row);
 
+        stop = row + 1;
         while (stop < end && chc_column_is_null(at->column, stop) == is_null)
             stop++;
         if (is_null || at->node->kind == CHC_NODE_LEAF)
