@@ -15,6 +15,21 @@ COMMENT ON FUNCTION chc_fdw_exec(text, text) IS 'run one ClickHouse statement at
 
 REVOKE ALL ON FUNCTION chc_fdw_exec(text, text) FROM PUBLIC;
 
+CREATE FUNCTION chc_fdw_create_remote_table(
+    foreign_table regclass,
+    engine text DEFAULT 'MergeTree',
+    order_by text DEFAULT NULL,
+    partition_by text DEFAULT NULL,
+    ttl text DEFAULT NULL,
+    settings text DEFAULT NULL,
+    types jsonb DEFAULT NULL,
+    if_not_exists boolean DEFAULT false
+) RETURNS text AS 'MODULE_PATHNAME' LANGUAGE C;
+
+COMMENT ON FUNCTION chc_fdw_create_remote_table IS 'create the ClickHouse table for a foreign table, and return the SQL';
+
+REVOKE ALL ON FUNCTION chc_fdw_create_remote_table FROM PUBLIC;
+
 CREATE TYPE chc_fdw_level AS (path text, repetition integer, definition integer, value text);
 
 CREATE FUNCTION chc_fdw_shred(value anyelement, type text) RETURNS SETOF chc_fdw_level

@@ -3,6 +3,7 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "access/reloptions.h"
 #include "catalog/pg_foreign_server_d.h"
 #include "miscadmin.h"
@@ -10,9 +11,11 @@
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 
 #include "deparse/rules.h"
 #include "exec/callbacks.h"
+#include "exec/create_table.h"
 #include "exec/level_functions.h"
 #include "plan/callbacks.h"
 #include "plan/remote_rel.h"
@@ -35,6 +38,7 @@ PG_MODULE_MAGIC;
 PG_FUNCTION_INFO_V1(chc_fdw_handler);
 PG_FUNCTION_INFO_V1(chc_fdw_validator);
 PG_FUNCTION_INFO_V1(chc_fdw_exec);
+PG_FUNCTION_INFO_V1(chc_fdw_create_remote_table);
 PG_FUNCTION_INFO_V1(chc_fdw_shred);
 PG_FUNCTION_INFO_V1(chc_fdw_assemble);
 PG_FUNCTION_INFO_V1(chc_fdw_rules);
@@ -59,7 +63,10 @@ chc_fdw_handler(PG_FUNCTION_ARGS)
     add_join_callbacks(routine);
     add_upper_callbacks(routine);
     add_plan_callbacks(routine);
+    add_modify_plan_callbacks(routine);
     add_scan_callbacks(routine);
+    add_insert_callbacks(routine);
+    add_change_callbacks(routine);
     add_explain_callbacks(routine);
     add_import_callbacks(routine);
     PG_RETURN_POINTER(routine);
@@ -94,14 +101,44 @@ usable_server(const char *name)
     return server->serverid;
 }
 
+static void
+execute(Oid serverid, const char *sql)
+{
+    definition_forget_all();
+    query_execute((Account){serverid, GetUserId()}, sql);
+}
+
 PGDLLEXPORT Datum
 chc_fdw_exec(PG_FUNCTION_ARGS)
 {
     Oid serverid = usable_server(text_to_cstring(PG_GETARG_TEXT_PP(0)));
 
     PreventCommandIfReadOnly("chc_fdw_exec()");
-    query_execute((Account){serverid, GetUserId()}, text_to_cstring(PG_GETARG_TEXT_PP(1)));
+    execute(serverid, text_to_cstring(PG_GETARG_TEXT_PP(1)));
     PG_RETURN_VOID();
+}
+
+PGDLLEXPORT Datum
+chc_fdw_create_remote_table(PG_FUNCTION_ARGS)
+{
+    if (PG_ARGISNULL(0))
+        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("the foreign table must not be null"));
+
+    Relation table = relation_open(PG_GETARG_OID(0), AccessShareLock);
+
+    if (table->rd_rel->relkind != RELKIND_FOREIGN_TABLE)
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("\"%s\" is not a foreign table", RelationGetRelationName(table)));
+    if (!has_privs_of_role(GetUserId(), table->rd_rel->relowner))
+        aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, RelationGetRelationName(table));
+
+    Oid serverid = usable_server(GetForeignServer(GetForeignTable(RelationGetRelid(table))->serverid)->servername);
+    const char *sql = create_table_sql(table, fcinfo);
+
+    PreventCommandIfReadOnly("chc_fdw_create_remote_table()");
+    execute(serverid, sql);
+    relation_close(table, NoLock);
+    PG_RETURN_TEXT_P(cstring_to_text(sql));
 }
 
 PGDLLEXPORT Datum

@@ -3,15 +3,12 @@
  */
 #include "postgres.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "catalog/pg_type_d.h"
 
 #include "convert/decoder.h"
 #include "convert/number.h"
-
-#define MAX_EXACT_POWER 18 /* of those that power_of_ten gives, all are exact as a double */
 
 static void
 decode_to_double(Decoder *self, const chc_column *column, size_t first, Batch *batch)
@@ -34,41 +31,6 @@ decode_to_real(Decoder *self, const chc_column *column, size_t first, Batch *bat
     }
 }
 
-/* The double nearest to digits × 10^-scale, for digits that a double holds exactly. */
-static double
-nearest_double(uint64 digits, int scale)
-{
-    char text[64];
-
-    if (scale >= 0 && scale <= MAX_EXACT_POWER)
-        return (double) digits / (double) power_of_ten(scale);
-    snprintf(text, sizeof(text), UINT64_FORMAT "e%d", digits, -scale);
-    return strtod(text, NULL);
-}
-
-/*
- * A number fits if the float is exactly that whole number, or if it has so few significant digits that the nearest
- * float is sure to print as it.
- */
-static RowState
-to_float(Exact number, bool is_real, double *result)
-{
-    uint64 digits_limit = power_of_ten(is_real ? FLT_DIG : DBL_DIG);
-
-    if (!exact_is_one_limb(&number) || number.limbs[0] >= digits_limit)
-    {
-        exact_trim(&number, 0);
-        *result = is_real ? (float) number.limbs[0] : (double) number.limbs[0];
-        if (number.scale == 0 && exact_is_one_limb(&number) && *result < 0x1p64 && (uint64) *result == number.limbs[0])
-            return ROW_VALUE;
-        exact_trim(&number, PG_INT16_MIN);
-        if (!exact_is_one_limb(&number) || number.limbs[0] >= digits_limit)
-            return MISFIT_PRECISION;
-    }
-    *result = nearest_double(number.limbs[0], number.scale);
-    return is_real && *result != 0 && !isnormal((float) *result) ? MISFIT_RANGE : ROW_VALUE;
-}
-
 static void
 decode_exact(Decoder *self, const chc_column *column, size_t first, Batch *batch)
 {
@@ -78,7 +40,7 @@ decode_exact(Decoder *self, const chc_column *column, size_t first, Batch *batch
     {
         Exact number = exact_at(column, first + i);
         double value = 0;
-        RowState state = to_float(number, is_real, &value);
+        RowState state = exact_as_float(number, is_real, &value);
 
         if (state != ROW_VALUE)
             batch_reject(batch, i, state);

@@ -1,9 +1,5 @@
 /*
  * decode_numeric.c: numbers as numeric, built directly in its stored form.
- *
- * That form is private to PostgreSQL's numeric.c, but pg_upgrade keeps it from changing: after the varlena header come
- * one or two header words, then digits in base 10000, most significant first, with no zero digit at either end. The
- * weight is the power of 10000 of the first digit.
  */
 #include "postgres.h"
 
@@ -14,17 +10,8 @@
 
 #include "convert/decoder.h"
 #include "convert/number.h"
+#include "convert/numeric_form.h"
 #include "convert/varlena.h"
-
-#define BASE 10000
-#define BASE_DIGITS 4
-
-#define SHORT_FORM 0x8000
-#define SHORT_NEGATIVE 0x2000
-#define SHORT_SCALE_SHIFT 7
-#define SHORT_WEIGHT_MASK 0x7f
-#define SHORT_MAX 63 /* of the scale and the weight */
-#define LONG_NEGATIVE 0x4000
 
 /* 20 or 78 decimal digits, and up to 3 more to align the decimal point. */
 #define NARROW_DIGITS 6

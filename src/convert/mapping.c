@@ -1,5 +1,5 @@
 /*
- * mapping.c: the table of type pairs, and the assembly of a decoder from it. docs/types.md is the users' view.
+ * mapping.c: the table of type pairs, and the decoders and encoders that follow from it. docs/types.md is the users' view.
  */
 #include "postgres.h"
 
@@ -32,31 +32,32 @@ typedef struct Mapping
 {
     Oid type;
     DecoderMaker make;
+    EncoderMaker make_encoder;
     Kinds imports; /* are imported as this type */
     Kinds accepts; /* may also be declared as it */
 } Mapping;
 
 static const Mapping mappings[] = {
-    {BOOLOID, integer_decoder, KIND(BOOL), INTEGERS},
-    {INT2OID, integer_decoder, KIND(INT8) | KIND(UINT8) | KIND(INT16), NUMBERS | KIND(BOOL)},
-    {INT4OID, integer_decoder, KIND(UINT16) | KIND(INT32), NUMBERS | KIND(BOOL)},
-    {INT8OID, integer_decoder, KIND(UINT32) | KIND(INT64), NUMBERS | KIND(BOOL)},
-    {NUMERICOID, numeric_decoder, BIG_INTEGERS | KIND(DECIMAL), NUMBERS},
-    {FLOAT4OID, float_decoder, KIND(BFLOAT16) | KIND(FLOAT32), NUMBERS},
-    {FLOAT8OID, float_decoder, KIND(FLOAT64), NUMBERS},
-    {TEXTOID, text_decoder, STRINGS | KIND(NOTHING), PRINTABLE},
-    {VARCHAROID, text_decoder, 0, STRINGS | PRINTABLE},
-    {BPCHAROID, text_decoder, 0, STRINGS | PRINTABLE},
-    {BYTEAOID, bytea_decoder, 0, STRINGS},
-    {ANYENUMOID, label_decoder, 0, STRINGS},
-    {DATEOID, date_decoder, DATES, 0},
-    {TIMESTAMPTZOID, timestamp_decoder, INSTANTS, 0},
-    {TIMESTAMPOID, timestamp_decoder, 0, INSTANTS | DATES},
-    {INTERVALOID, interval_decoder, INTERVALS | KIND(TIME), 0},
-    {TIMEOID, interval_decoder, 0, KIND(TIME)},
-    {UUIDOID, uuid_decoder, KIND(UUID), 0},
-    {INETOID, inet_decoder, ADDRESSES, 0},
-    {CIDROID, inet_decoder, 0, ADDRESSES},
+    {BOOLOID, integer_decoder, number_encoder, KIND(BOOL), INTEGERS},
+    {INT2OID, integer_decoder, number_encoder, KIND(INT8) | KIND(UINT8) | KIND(INT16), NUMBERS | KIND(BOOL)},
+    {INT4OID, integer_decoder, number_encoder, KIND(UINT16) | KIND(INT32), NUMBERS | KIND(BOOL)},
+    {INT8OID, integer_decoder, number_encoder, KIND(UINT32) | KIND(INT64), NUMBERS | KIND(BOOL)},
+    {NUMERICOID, numeric_decoder, number_encoder, BIG_INTEGERS | KIND(DECIMAL), NUMBERS},
+    {FLOAT4OID, float_decoder, number_encoder, KIND(BFLOAT16) | KIND(FLOAT32), NUMBERS},
+    {FLOAT8OID, float_decoder, number_encoder, KIND(FLOAT64), NUMBERS},
+    {TEXTOID, text_decoder, text_encoder, STRINGS | KIND(NOTHING), PRINTABLE},
+    {VARCHAROID, text_decoder, text_encoder, 0, STRINGS | PRINTABLE},
+    {BPCHAROID, text_decoder, text_encoder, 0, STRINGS | PRINTABLE},
+    {BYTEAOID, bytea_decoder, text_encoder, 0, STRINGS},
+    {ANYENUMOID, label_decoder, printing_encoder, 0, STRINGS},
+    {DATEOID, date_decoder, time_encoder, DATES, 0},
+    {TIMESTAMPTZOID, timestamp_decoder, time_encoder, INSTANTS, 0},
+    {TIMESTAMPOID, timestamp_decoder, time_encoder, 0, INSTANTS | DATES},
+    {INTERVALOID, interval_decoder, time_encoder, INTERVALS | KIND(TIME), 0},
+    {TIMEOID, interval_decoder, time_encoder, 0, KIND(TIME)},
+    {UUIDOID, uuid_decoder, uuid_encoder, KIND(UUID), 0},
+    {INETOID, inet_decoder, inet_encoder, ADDRESSES, 0},
+    {CIDROID, inet_decoder, inet_encoder, 0, ADDRESSES},
 };
 
 static bool
@@ -224,4 +225,60 @@ make_decoder(const chc_type *remote, Oid type, int32 typmod)
     if (decoder != NULL && base_type != type && DomainHasConstraints(type))
         return domain_decoder(decoder, type);
     return decoder;
+}
+
+static Encoder *
+add_encoder_boxes(const chc_type *remote, Encoder *plain)
+{
+    if (plain == NULL || remote == chc_type_unwrap(remote))
+        return plain;
+    return remote->kind == CHC_NULLABLE ? nullable_encoder(remote, plain) : low_cardinality_encoder(remote, plain);
+}
+
+Encoder *
+make_json_encoder(Workspace *workspace, const chc_type *remote)
+{
+    const chc_type *plain = chc_type_unwrap(remote);
+
+    check_stack_depth();
+    if (chc_node_kind_of(remote) != CHC_NODE_LEAF)
+        return nested_encoder(workspace, remote, JSON_PART, -1);
+    if (!chc_type_is_readable(plain))
+        return NULL;
+    if (chc_type_is_union(plain))
+        return plain->kind == CHC_VARIANT ? variant_encoder(workspace, plain) : dynamic_encoder(workspace, plain, "JSON");
+    return add_encoder_boxes(remote, plain->kind == CHC_JSON ? object_encoder(workspace, plain)
+                                                             : json_scalar_encoder(workspace, plain));
+}
+
+static Encoder *
+make_document_encoder(Workspace *workspace, const chc_type *remote, Oid type)
+{
+    Encoder *encoder = type == JSONBOID || type == JSONOID || type == TEXTOID ? make_json_encoder(workspace, remote) : NULL;
+
+    if (encoder == NULL)
+        return NULL;
+    return type == JSONBOID ? jsonb_encoder(encoder) : parsing_encoder(jsonb_encoder(encoder), type);
+}
+
+/* PostgreSQL has checked any domain. */
+Encoder *
+make_encoder(Workspace *workspace, const chc_type *remote, Oid type, int32 typmod)
+{
+    const chc_type *plain = chc_type_unwrap(remote);
+
+    type = getBaseTypeAndTypmod(type, &typmod);
+    if (chc_node_kind_of(remote) != CHC_NODE_LEAF)
+        return nested_encoder(workspace, remote, type, typmod);
+    if (!chc_type_is_scalar(plain))
+        return make_document_encoder(workspace, remote, type);
+    if (plain->kind == CHC_NOTHING)
+        return add_encoder_boxes(remote, nothing_encoder(workspace, plain, type));
+
+    const Mapping *mapping = find_mapping(plain, type);
+
+    if (mapping == NULL && !(is_among(plain, STRINGS) && is_stored_as_text(type)))
+        return NULL;
+    return add_encoder_boxes(remote,
+                             (mapping != NULL ? mapping->make_encoder : printing_encoder)(workspace, plain, type, typmod));
 }

@@ -1,10 +1,10 @@
 /*
- * number.h: read one value of any of ClickHouse's number types, for the decoders that accept them all.
+ * number.h: one value of any of ClickHouse's number types, for the decoders and encoders that accept them all.
  */
 #ifndef CHC_CONVERT_NUMBER_H
 #define CHC_CONVERT_NUMBER_H
 
-#include "native/column.h"
+#include "convert/decoder.h"
 
 #define EXACT_LIMBS 4
 
@@ -47,5 +47,34 @@ uint64 exact_divide(Exact *number, uint64 divisor);
 
 /* Drops trailing zeros, but does not lower the scale below min_scale. */
 void exact_trim(Exact *number, int min_scale);
+
+/* Negates the limbs in two's complement. */
+void exact_complement(Exact *number);
+
+/* Of the limbs. False if the result does not fit in them. */
+static inline bool
+exact_multiply_add(Exact *number, uint64 factor, uint64 addend)
+{
+    for (int i = 0; i < EXACT_LIMBS; i++)
+    {
+        unsigned __int128 part = (unsigned __int128) number->limbs[i] * factor + addend;
+
+        number->limbs[i] = (uint64) part;
+        addend = (uint64) (part >> 64);
+    }
+    return addend == 0;
+}
+
+/* Adds zeros up to that scale. False if the limbs cannot hold them. */
+bool exact_scale_up(Exact *number, int scale);
+
+/* The float nearest to digits × 10^-scale. */
+double nearest_float(uint64 digits, int scale, bool is_real);
+
+/*
+ * Gives its magnitude. A number fits if the float is exactly that whole number, or if it has so few significant digits
+ * that the nearest float is sure to print as it.
+ */
+RowState exact_as_float(Exact number, bool is_real, double *result);
 
 #endif

@@ -228,11 +228,13 @@ bind_node(Binding *binding, const chc_node *node, Oid type, int32 typmod)
     Oid base = getBaseTypeAndTypmod(type, &typmod);
 
     shape->has_constraints = base != type && DomainHasConstraints(type);
+    shape->starts_json = base == JSONBOID && !shape->is_json && !chc_type_is_scalar(node->type);
     if (node->kind == CHC_NODE_LEAF)
         return bind_leaf(binding, node, shape);
     if (node->kind == CHC_NODE_OPTIONAL)
     {
         shape->kind = SHAPE_OPTIONAL;
+        binding->shapes[node->children->index].is_json = shape->is_json;
         return bind_node(binding, node->children, shape->type, shape->typmod);
     }
     if (base == JSONBOID)
@@ -246,14 +248,27 @@ bind_node(Binding *binding, const chc_node *node, Oid type, int32 typmod)
     return fail_for_type(binding, node);
 }
 
-Binding *
-bind_shapes(const chc_type *remote, Oid type, int32 typmod)
+static Binding *
+bind_root(const chc_type *remote, Oid type, int32 typmod, bool is_json)
 {
     Binding *binding = palloc0(sizeof(*binding));
     chc_error err;
 
     must_fit(chc_make_schema(remote, context_arena(), &binding->schema, &err), &err);
     binding->shapes = palloc_extended(binding->schema.nnodes * sizeof(Shape), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+    binding->shapes->is_json = is_json;
     (void) bind_node(binding, binding->schema.root, type, typmod);
     return binding;
+}
+
+Binding *
+bind_shapes(const chc_type *remote, Oid type, int32 typmod)
+{
+    return bind_root(remote, type, typmod, false);
+}
+
+Binding *
+bind_json_shapes(const chc_type *remote)
+{
+    return bind_root(remote, JSONBOID, -1, true);
 }

@@ -34,6 +34,7 @@ typedef struct Shape
     int32 typmod;
     bool has_constraints;
     bool is_json; /* a part of a jsonb value, where a String is a JSON string and not JSON text */
+    bool starts_json; /* a whole jsonb value, which is made of such parts */
 
     int attribute; /* its index in the composite above */
     chc_bytes key; /* its key in the object above, in the database's encoding */
@@ -52,6 +53,9 @@ typedef struct Binding
 } Binding;
 
 Binding *bind_shapes(const chc_type *remote, Oid type, int32 typmod);
+
+/* For a part of a jsonb value. */
+Binding *bind_json_shapes(const chc_type *remote);
 
 /*
  * For each element of the Tuple, the index of its attribute in the composite type, or -1. Named elements match by name

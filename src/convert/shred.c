@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "catalog/pg_type_d.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -13,152 +12,236 @@
 
 #include "convert/allocator.h"
 #include "convert/mapping.h"
-#include "convert/number.h"
-#include "convert/printable.h"
 #include "convert/shred.h"
 
-static void shred_node(Shredder *shredder, const chc_node *node, Datum value, bool isnull, unsigned repetition);
+#define FEW_FIELDS 16
 
-static const Shape *
+static Unfit *shred_node(Shredder *shredder, const chc_node *node, Datum value, bool isnull, unsigned repetition);
+
+static inline const Shape *
 shape_of(const Shredder *shredder, const chc_node *node)
 {
     return &shredder->binding->shapes[node->index];
 }
 
-static void
-refuse(const chc_node *node, int sqlstate, const char *what)
+static Unfit *
+located(const chc_node *node, Unfit *unfit)
 {
-    const char *path = node_path(node);
-
-    ereport(ERROR, errcode(sqlstate), errmsg("%s does not fit in ClickHouse type %s", what, printable_type(node->type)),
-            *path != '\0' ? errdetail("It is in field \"%s\".", path) : 0);
+    return unfit != NULL ? unfit_under(unfit, node_path(node)) : NULL;
 }
 
-static int
-add_slot(Batch *slots, Datum value, RowState state, chc_arena *arena, chc_error *err)
+static Unfit *
+refuse(const chc_node *node, UnfitKind kind, const char *what)
 {
-    CHC_EXTEND(slots->values, slots->count, 1, arena, err);
-    CHC_EXTEND(slots->states, slots->count, 1, arena, err);
-    slots->values[slots->count] = value;
-    slots->states[slots->count++] = state;
-    return CHC_OK;
+    return located(node, unfit_thing(node->type, kind, what));
 }
 
-void
-shredder_add(Shredder *shredder, const chc_node *node, unsigned repetition, unsigned definition, Datum value)
+static inline void
+add_entries(Shredder *shredder, const chc_node *leaf, unsigned repetition, unsigned definition, size_t count)
 {
     chc_error err;
 
+    must_fit(chc_levels_append(&shredder->levels[leaf->first_leaf], leaf, repetition, definition, count,
+                               shredder->arena, &err),
+             &err);
+}
+
+/* For a node that is NULL or empty. */
+static inline Unfit *
+add_absence(Shredder *shredder, const chc_node *node, unsigned repetition)
+{
     for (size_t i = node->first_leaf; i < node->end_leaf; i++)
     {
         const chc_node *leaf = shredder->binding->schema.leaves[i];
-        RowState state = definition == leaf->definition ? ROW_VALUE : ROW_NULL;
 
-        must_fit(chc_levels_append(&shredder->levels[i], leaf, repetition, definition, 1, shredder->arena, &err), &err);
-        if (definition >= leaf->stored)
-            must_fit(add_slot(&shredder->slots[i], value, state, shredder->arena, &err), &err);
+        add_entries(shredder, leaf, repetition, node->reached, 1);
+        if (node->reached >= leaf->stored)
+            shredder->leaves[i]->add_default(shredder->leaves[i]);
     }
+    return NULL;
 }
 
-static void
-shred_dimension(Shredder *shredder, const chc_node *list, const int *dims, ArrayIterator elements, unsigned repetition)
+static inline Unfit *
+shred_leaf(Shredder *shredder, const chc_node *leaf, Datum value, unsigned repetition)
 {
-    for (int i = 0; i < *dims; i++, repetition = list->repetition)
-    {
-        Datum value;
-        bool isnull;
+    Unfit *unfit = encoder_add(shredder->leaves[leaf->first_leaf], value);
 
-        if (shape_of(shredder, list)->ndims > 1)
-            shred_dimension(shredder, list->children, dims + 1, elements, repetition);
-        else if (array_iterate(elements, &value, &isnull))
-            shred_node(shredder, list->children, value, isnull, repetition);
-    }
+    add_entries(shredder, leaf, repetition, leaf->definition, 1);
+    return unlikely(unfit != NULL) ? located(leaf, unfit) : NULL;
 }
 
-static void
+/* ARR_DATA_PTR mixes signs. */
+static inline const char *
+elements_of(const ArrayType *array)
+{
+    return (const char *) array + (ARR_HASNULL(array) ? (size_t) array->dataoffset : ARR_OVERHEAD_NONULLS(array->ndim));
+}
+
+/* The elements of an array, in order. */
+typedef struct Elements
+{
+    const ElementType *type;
+    const char *next;
+    const bits8 *present; /* or NULL if all are */
+    size_t index;
+} Elements;
+
+static pg_attribute_always_inline Datum
+next_element(Elements *elements)
+{
+    const ElementType *type = elements->type;
+    const char *at = elements->next;
+
+    elements->next += TYPEALIGN(type->alignment, type->len > 0 ? (size_t) type->len : VARSIZE_ANY(at));
+    return fetch_att(at, type->is_by_value, type->len);
+}
+
+/* A list of leaves without NULLs is two runs. */
+static Unfit *
+shred_flat_list(Shredder *shredder, const chc_node *list, size_t count, Elements *elements, unsigned repetition)
+{
+    const chc_node *leaf = list->children;
+    Encoder *encoder = shredder->leaves[leaf->first_leaf];
+    Unfit *unfit = NULL;
+
+    add_entries(shredder, leaf, repetition, leaf->definition, 1);
+    if (count > 1)
+        add_entries(shredder, leaf, list->repetition, leaf->definition, count - 1);
+    if (encoder->is_verbatim)
+    {
+        chc_put(&encoder->data, elements->next, count * elements->type->len);
+        elements->next += count * elements->type->len;
+        return NULL;
+    }
+    for (; count > 0 && unfit == NULL; count--)
+        unfit = encoder_add(encoder, next_element(elements));
+    return located(leaf, unfit);
+}
+
+static Unfit *
+shred_dimension(Shredder *shredder, const chc_node *list, const int *dims, Elements *elements, unsigned repetition)
+{
+    bool is_last = shape_of(shredder, list)->ndims == 1;
+    Unfit *unfit = NULL;
+
+    if (is_last && list->children->kind == CHC_NODE_LEAF && elements->present == NULL)
+        return shred_flat_list(shredder, list, *dims, elements, repetition);
+    for (int i = 0; i < *dims && unfit == NULL; i++, repetition = list->repetition)
+    {
+        if (!is_last)
+        {
+            unfit = shred_dimension(shredder, list->children, dims + 1, elements, repetition);
+            continue;
+        }
+
+        bool isnull = elements->present != NULL && att_isnull(elements->index, elements->present);
+
+        elements->index++;
+        unfit = shred_node(shredder, list->children, isnull ? 0 : next_element(elements), isnull, repetition);
+    }
+    return unfit;
+}
+
+static Unfit *
 shred_array(Shredder *shredder, const chc_node *list, ArrayType *array, unsigned repetition)
 {
     const Shape *shape = shape_of(shredder, list);
 
     if (ARR_NDIM(array) == 0)
-    {
-        shredder_add(shredder, list, repetition, list->reached, 0);
-        return;
-    }
+        return add_absence(shredder, list, repetition);
     if (ARR_NDIM(array) != shape->ndims)
-        refuse(list, ERRCODE_ARRAY_SUBSCRIPT_ERROR, psprintf("%d-dimensional array", ARR_NDIM(array)));
+        return refuse(list, UNFIT_BOUNDS, psprintf("%d-dimensional array", ARR_NDIM(array)));
     for (int i = 0; i < shape->ndims; i++)
+    {
         if (ARR_LBOUND(array)[i] != 1)
-            refuse(list, ERRCODE_ARRAY_SUBSCRIPT_ERROR, "array whose subscripts do not start at 1");
-    shred_dimension(shredder, list, ARR_DIMS(array), array_create_iterator(array, 0, NULL), repetition);
+            return refuse(list, UNFIT_BOUNDS, "array whose subscripts do not start at 1");
+        if (ARR_DIMS(array)[i] == 0)
+            return add_absence(shredder, list, repetition);
+    }
+    return shred_dimension(shredder, list, ARR_DIMS(array),
+                           &(Elements){&shape->element, elements_of(array), ARR_NULLBITMAP(array), 0}, repetition);
 }
 
-static void
+static Unfit *
 shred_composite(Shredder *shredder, const chc_node *group, HeapTupleHeader header, unsigned repetition)
 {
     TupleDesc desc = shape_of(shredder, group)->desc;
-    HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header};
+    Datum few_values[FEW_FIELDS];
+    bool few_nulls[FEW_FIELDS];
+    Datum *values = desc->natts <= FEW_FIELDS ? few_values : palloc(desc->natts * sizeof(Datum));
+    bool *isnull = desc->natts <= FEW_FIELDS ? few_nulls : palloc(desc->natts * sizeof(bool));
+    Unfit *unfit = NULL;
 
-    for (const chc_node *child = group->children; child < group->children + group->nchildren; child++)
+    heap_deform_tuple(&(HeapTupleData){.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header}, desc, values,
+                      isnull);
+    for (const chc_node *child = group->children; child < group->children + group->nchildren && unfit == NULL; child++)
     {
-        bool isnull;
-        Datum value = heap_getattr(&tuple, shape_of(shredder, child)->attribute + 1, desc, &isnull);
+        int index = shape_of(shredder, child)->attribute;
 
-        shred_node(shredder, child, value, isnull, repetition);
+        unfit = shred_node(shredder, child, values[index], isnull[index], repetition);
     }
+    return unfit;
 }
 
-static void
-shred_json_value(Shredder *shredder, const chc_node *node, JsonbValue *value, unsigned repetition)
+static Unfit *
+shred_point(Shredder *shredder, const chc_node *group, const Point *point, unsigned repetition)
 {
-    bool isnull = value->type == jbvNull;
+    Unfit *unfit = shred_leaf(shredder, &group->children[0], Float8GetDatum(point->x), repetition);
 
-    shred_node(shredder, node, isnull ? 0 : JsonbPGetDatum(JsonbValueToJsonb(value)), isnull, repetition);
+    return unfit != NULL ? unfit : shred_leaf(shredder, &group->children[1], Float8GetDatum(point->y), repetition);
 }
 
-static bool
-is_string_key(const chc_type *type, const JsonbValue *key)
+static Unfit *
+shred_part(Shredder *shredder, const chc_node *node, JsonbValue *part, unsigned repetition)
+{
+    return shred_node(shredder, node, PointerGetDatum(part), part->type == jbvNull, repetition);
+}
+
+/* A key that JSON does not have as a string is written as JSON text. NaN and the infinities are strings. */
+static Unfit *
+shred_key(Shredder *shredder, const chc_node *node, JsonbValue *key, unsigned repetition)
 {
     const char *text = key->val.string.val;
     int len = key->val.string.len;
+    Oid type = chc_type_is_scalar(node->type) ? json_scalar_type(node->type) : JSONBOID;
+    Datum parsed;
 
-    if (!chc_type_is_scalar(type))
-        return false;
-    return json_scalar_type(type) == TEXTOID ||
-           (json_scalar_type(type) == NUMERICOID && len > 0 && !isdigit((unsigned char) text[len - 1]));
+    if (type == TEXTOID || (type == NUMERICOID && len > 0 && !isdigit((unsigned char) text[len - 1])))
+        return shred_part(shredder, node, key, repetition);
+    if (!try_input(jsonb_in, pnstrdup(text, len), &parsed))
+        return located(node, unfit_json(node->type, key));
+    return shred_part(shredder, node, json_root(parsed, &(JsonbValue){}), repetition);
 }
 
-/* A key that JSON does not have as a string is written as JSON text. */
-static void
-shred_json_map(Shredder *shredder, const chc_node *map, JsonbContainer *object, unsigned repetition)
+static Unfit *
+shred_json_list(Shredder *shredder, const chc_node *list, JsonbContainer *container, unsigned repetition)
 {
-    const chc_node *key = &map->children->children[0];
-    JsonbIterator *iterator = JsonbIteratorInit(object);
-    JsonbIteratorToken token;
+    JsonbIterator *iterator = JsonbIteratorInit(container);
+    Unfit *unfit = NULL;
     JsonbValue item;
 
-    while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
+    for (JsonbIteratorToken token; unfit == NULL && (token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE;)
     {
-        if (token == WJB_KEY && is_string_key(key->type, &item))
-            shred_json_value(shredder, key, &item, repetition);
-        else if (token == WJB_KEY)
+        if (token == WJB_KEY)
+            unfit = shred_key(shredder, &list->children->children[0], &item, repetition);
+        else if (token == WJB_VALUE || token == WJB_ELEM)
         {
-            char *text = pnstrdup(item.val.string.val, item.val.string.len);
-
-            shred_node(shredder, key, DirectFunctionCall1(jsonb_in, CStringGetDatum(text)), false, repetition);
-        }
-        else if (token == WJB_VALUE)
-        {
-            shred_json_value(shredder, key + 1, &item, repetition);
-            repetition = map->repetition;
+            unfit = shred_part(shredder, token == WJB_ELEM ? list->children : &list->children->children[1], &item,
+                               repetition);
+            repetition = list->repetition;
         }
     }
+    return unfit;
 }
 
-static void
+static Unfit *
 shred_json_group(Shredder *shredder, const chc_node *group, JsonbContainer *container, unsigned repetition)
 {
-    for (size_t i = 0; i < group->nchildren; i++)
+    Unfit *unfit = NULL;
+
+    if (JsonContainerSize(container) > group->nchildren)
+        return refuse(group, UNFIT_FIELDS, psprintf("JSON value with %u fields", JsonContainerSize(container)));
+    for (size_t i = 0; i < group->nchildren && unfit == NULL; i++)
     {
         chc_bytes key = shape_of(shredder, &group->children[i])->key;
         JsonbValue *value = JsonContainerIsObject(container)
@@ -166,106 +249,113 @@ shred_json_group(Shredder *shredder, const chc_node *group, JsonbContainer *cont
                                 : getIthJsonbValueFromContainer(container, i);
 
         if (value == NULL)
-            refuse(group, ERRCODE_INVALID_PARAMETER_VALUE,
-                   psprintf("JSON value without field \"%s\"", node_path(&group->children[i])));
-        shred_json_value(shredder, &group->children[i], value, repetition);
+            return refuse(group, UNFIT_FIELDS,
+                          psprintf("JSON value without field \"%s\"", node_path(&group->children[i])));
+        unfit = shred_part(shredder, &group->children[i], value, repetition);
     }
-    if (JsonContainerSize(container) > group->nchildren)
-        refuse(group, ERRCODE_INVALID_PARAMETER_VALUE,
-               psprintf("JSON value with %u fields", JsonContainerSize(container)));
+    return unfit;
 }
 
-static void
-shred_json(Shredder *shredder, const chc_node *node, JsonbContainer *container, unsigned repetition)
+static Unfit *
+shred_json(Shredder *shredder, const chc_node *node, JsonbValue *part, unsigned repetition)
 {
     ShapeKind kind = shape_of(shredder, node)->kind;
-    bool is_object = JsonContainerIsObject(container);
 
-    if (JsonContainerIsScalar(container))
-        refuse(node, ERRCODE_DATATYPE_MISMATCH, "JSON scalar");
-    if (is_object != (kind == SHAPE_JSON_MAP || kind == SHAPE_JSON_OBJECT))
-        refuse(node, ERRCODE_DATATYPE_MISMATCH, is_object ? "JSON object" : "JSON array");
+    if (part->type != jbvBinary ||
+        JsonContainerIsObject(part->val.binary.data) != (kind == SHAPE_JSON_MAP || kind == SHAPE_JSON_OBJECT))
+        return located(node, unfit_json(node->type, part));
     if (node->kind == CHC_NODE_GROUP)
-        shred_json_group(shredder, node, container, repetition);
-    else if (JsonContainerSize(container) == 0)
-        shredder_add(shredder, node, repetition, node->reached, 0);
-    else if (is_object)
-        shred_json_map(shredder, node, container, repetition);
-    else
-        for (uint32 i = 0; i < JsonContainerSize(container); i++, repetition = node->repetition)
-            shred_json_value(shredder, node->children, getIthJsonbValueFromContainer(container, i), repetition);
+        return shred_json_group(shredder, node, part->val.binary.data, repetition);
+    if (JsonContainerSize(part->val.binary.data) == 0)
+        return add_absence(shredder, node, repetition);
+    return shred_json_list(shredder, node, part->val.binary.data, repetition);
 }
 
-/* NaN and the infinities are strings. */
-static void
-check_json_scalar(const chc_node *leaf, Jsonb *jsonb)
+/* Where ClickHouse has no String to keep it in, JSON's null is NULL. */
+static Unfit *
+shred_jsonb(Shredder *shredder, const chc_node *node, Datum jsonb, unsigned repetition)
 {
-    JsonItem item = json_item(JsonbPGetDatum(jsonb), ROW_VALUE);
-    Oid type = json_scalar_type(leaf->type);
-    bool fits = type == BOOLOID ? item.kind == JENTRY_ISBOOL_TRUE || item.kind == JENTRY_ISBOOL_FALSE
-                                : item.kind == (type == TEXTOID ? JENTRY_ISSTRING : JENTRY_ISNUMERIC);
+    JsonbValue root;
 
-    if (!fits && item.kind == JENTRY_ISSTRING && is_float_type(chc_type_unwrap(leaf->type)))
-    {
-        const char *text = pnstrdup(item.data, item.len);
-
-        fits = strcmp(text, "NaN") == 0 || strcmp(text + (*text == '-'), "Infinity") == 0;
-    }
-    if (!fits)
-        refuse(leaf, ERRCODE_DATATYPE_MISMATCH,
-               psprintf("JSON %s", JsonbTypeName(&(JsonbValue){.type = jbvBinary, .val.binary.data = &jsonb->root})));
+    (void) json_root(jsonb, &root);
+    if (root.type == jbvNull)
+        return shred_node(shredder, node, 0, true, repetition);
+    if (node->kind == CHC_NODE_LEAF)
+        return shred_leaf(shredder, node, jsonb, repetition);
+    return shred_json(shredder, node->kind == CHC_NODE_OPTIONAL ? node->children : node, &root, repetition);
 }
 
-static void
+static Unfit *
 shred_node(Shredder *shredder, const chc_node *node, Datum value, bool isnull, unsigned repetition)
 {
     const Shape *shape = shape_of(shredder, node);
 
     CHECK_FOR_INTERRUPTS();
-    if (isnull && !chc_type_is_nullable(node->type))
-        refuse(node, ERRCODE_NULL_VALUE_NOT_ALLOWED, "null value");
     if (isnull)
-        shredder_add(shredder, node, repetition, node->reached, 0);
-    else if (shape->kind == SHAPE_LEAF)
+        return chc_type_is_nullable(node->type) ? add_absence(shredder, node, repetition)
+                                                : refuse(node, UNFIT_NULL, "null value");
+    if (unlikely(shape->starts_json))
+        return shred_jsonb(shredder, node, value, repetition);
+    switch (shape->kind)
     {
-        if (shape->is_json && chc_type_is_scalar(node->type))
-            check_json_scalar(node, DatumGetJsonbP(value));
-        shredder_add(shredder, node, repetition, node->definition, value);
+        case SHAPE_LEAF:
+            return shred_leaf(shredder, node, value, repetition);
+        case SHAPE_OPTIONAL:
+            return shred_node(shredder, node->children, value, false, repetition);
+        case SHAPE_ARRAY:
+            return shred_array(shredder, node, DatumGetArrayTypeP(value), repetition);
+        case SHAPE_COMPOSITE:
+            return shred_composite(shredder, node, DatumGetHeapTupleHeader(value), repetition);
+        case SHAPE_POINT:
+            return shred_point(shredder, node, DatumGetPointP(value), repetition);
+        default:
+            return shred_json(shredder, node, (JsonbValue *) DatumGetPointer(value), repetition);
     }
-    else if (shape->kind == SHAPE_OPTIONAL)
-        shred_node(shredder, node->children, value, false, repetition);
-    else if (shape->kind == SHAPE_ARRAY)
-        shred_array(shredder, node, DatumGetArrayTypeP(value), repetition);
-    else if (shape->kind == SHAPE_COMPOSITE)
-        shred_composite(shredder, node, DatumGetHeapTupleHeader(value), repetition);
-    else if (shape->kind == SHAPE_POINT)
-    {
-        shred_node(shredder, &node->children[0], Float8GetDatum(DatumGetPointP(value)->x), false, repetition);
-        shred_node(shredder, &node->children[1], Float8GetDatum(DatumGetPointP(value)->y), false, repetition);
-    }
-    else
-        shred_json(shredder, node, &DatumGetJsonbP(value)->root, repetition);
+}
+
+Unfit *
+shred_value(Shredder *shredder, Datum value, bool isnull)
+{
+    return shred_node(shredder, shredder->binding->schema.root, value, isnull, 0);
+}
+
+/* A leaf that cannot be NULL is defined wherever it is reached. */
+static void
+add_defaults(Shredder *shredder, const chc_node *node)
+{
+    if (node->kind != CHC_NODE_GROUP)
+        (void) add_absence(shredder, node, 0);
+    for (size_t i = 0; node->kind == CHC_NODE_GROUP && i < node->nchildren; i++)
+        add_defaults(shredder, &node->children[i]);
 }
 
 void
-shred_value(Shredder *shredder, Datum value, bool isnull)
+shred_default(Shredder *shredder)
 {
-    shred_node(shredder, shredder->binding->schema.root, value, isnull, 0);
+    add_defaults(shredder, shredder->binding->schema.root);
 }
 
 Shredder *
-shredder_new(const Binding *binding)
+shredder_new(Workspace *workspace, const Binding *binding)
 {
     Shredder *shredder = palloc(sizeof(*shredder));
     const chc_schema *schema = &binding->schema;
 
     *shredder = (Shredder){.binding = binding,
-                           .arena = context_arena(),
+                           .arena = &workspace->arena,
                            .levels = palloc0(schema->nleaves * sizeof(chc_levels)),
-                           .slots = palloc0(schema->nleaves * sizeof(Batch))};
+                           .leaves = palloc(schema->nleaves * sizeof(Encoder *))};
     for (size_t i = 0; i < schema->nleaves; i++)
-        if (shape_of(shredder, schema->leaves[i])->kind == SHAPE_UNUSED)
-            refuse(schema->root, ERRCODE_DATATYPE_MISMATCH,
-                   psprintf("value without field \"%s\"", node_path(schema->leaves[i])));
+    {
+        const chc_node *leaf = schema->leaves[i];
+        const Shape *shape = shape_of(shredder, leaf);
+        const chc_type *remote = leaf->type->kind == CHC_NULLABLE ? leaf->type->children : leaf->type;
+
+        if (shape->kind == SHAPE_UNUSED)
+            unfit_raise(refuse(schema->root, UNFIT_STRUCTURE, psprintf("value without field \"%s\"", node_path(leaf))),
+                        NULL, NULL);
+        shredder->leaves[i] = shape->is_json ? make_json_encoder(workspace, remote)
+                                             : make_encoder(workspace, remote, shape->type, shape->typmod);
+    }
     return shredder;
 }

@@ -34,16 +34,6 @@ printed(const Const *constant)
 }
 
 const char *
-text_literal(const char *text)
-{
-    StringInfoData sql;
-
-    initStringInfo(&sql);
-    append_literal(&sql, text);
-    return sql.data;
-}
-
-const char *
 float_literal(double number)
 {
     if (!isfinite(number))

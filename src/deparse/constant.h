@@ -5,6 +5,7 @@
 #define CHC_DEPARSE_CONSTANT_H
 
 #include "deparse/scope.h"
+#include "remote/quote.h"
 
 Value constant_value(Scope *scope, const Const *constant);
 Value null_value(Oid type);
@@ -26,7 +27,6 @@ int32 constant_int(Scope *scope, Value value, const char *what);
 chc_bytes constant_bytes(const Const *constant);
 double constant_float(const Const *constant);
 
-const char *text_literal(const char *text);
 const char *float_literal(double number);
 
 /*

@@ -116,7 +116,7 @@ add_computed(Scope *scope, const TargetEntry *entry)
     List *vars = pull_var_clause((Node *) entry->expr, PVC_RECURSE_AGGREGATES | PVC_RECURSE_PLACEHOLDERS);
     ListCell *cell;
 
-    if (scope->faults != NIL)
+    if (scope->faults != NIL && !scope->statement->checks_results)
         (void) refuse(scope, "a result could raise an error");
     foreach(cell, is_refused(scope) ? NIL : value.finish != NULL ? value.parts : list_make1(&value))
     {
@@ -152,7 +152,7 @@ add_column(Scope *scope, const TargetEntry *entry, ColumnUse use)
     Source *source = scope->sources[var->varno];
     TableUse *table = source->table;
     Field *field = add_field(scope, entry, var);
-    bool needs_type = scope->statement->needs_columns || source->is_nulled || source->arguments != NIL ||
+    bool needs_type = scope->statement->needs_columns || source->is_nulled || source->arguments != NIL || source->own_loads != NIL ||
                       type_has_fields(var->vartype) || table->engine >= ENGINE_COMBINING ||
                       definition_has_columns(&table->relation);
     const RemoteColumn *column = needs_type ? look_up_column(scope, source, var->varattno) : NULL;
@@ -210,6 +210,8 @@ deparse_fields(Scope *scope)
     }
     foreach(cell, statement->fields)
         columns = list_concat(columns, ((Field *) lfirst(cell))->sql);
+    if (statement->checks_results && scope->faults != NIL) /* it follows the fields, and is not read */
+        columns = lappend(columns, (char *) take_checks(scope, &scope->faults));
     statement->ncolumns = Max(list_length(columns), 1);
     return columns != NIL ? join_strings(columns, ", ") : scope->is_grouped ? "count()" : "1";
 }

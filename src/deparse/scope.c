@@ -62,7 +62,7 @@ add_fault(Scope *scope, const char *when, const char *error)
     Fault *fault = palloc(sizeof(*fault));
 
     *fault = (Fault){when, error};
-    if (when != NULL)
+    if (when != NULL && !scope->statement->is_mutation)
         scope->faults = lappend(scope->faults, fault);
 }
 
@@ -159,5 +159,7 @@ fresh_name(Scope *scope)
 const char *
 named_constant(Scope *scope, const char *sql)
 {
+    if (scope->statement->is_mutation)
+        return sql;
     return psprintf(NAME_PREFIX "k%d", string_index(&scope->statement->constants, sql) + 1);
 }

@@ -20,6 +20,8 @@ typedef struct Source
     List *fetched;   /* the Fields that are its columns as they are stored */
     List *checks;    /* SQL: the stored types are still those that were assumed */
     List *exports;   /* SQL in the table's terms, which the SELECTs above it know by an alias */
+    List *own_loads;   /* see deparse/own_rows.h */
+    List *own_columns; /* the stored RemoteColumns that are read, if there are any such */
 } Source;
 
 /* An AggregateFunction column, whose value is its state's result. */

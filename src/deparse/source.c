@@ -15,22 +15,13 @@
 
 #include "convert/names.h"
 #include "deparse/constant.h"
+#include "deparse/own_rows.h"
 #include "deparse/rules.h"
 #include "deparse/source.h"
 #include "deparse/stored.h"
 #include "deparse/subcolumns.h"
 #include "remote/options.h"
 #include "remote/quote.h"
-
-static const char *
-quoted(const char *name)
-{
-    StringInfoData sql;
-
-    initStringInfo(&sql);
-    append_identifier(&sql, name);
-    return sql.data;
-}
 
 List *
 parameter_columns(Oid relid)
@@ -103,16 +94,6 @@ take_argument(Scope *scope, const Source *source, AttrNumber attnum, List **cond
     return makeNullConst(type, -1, InvalidOid);
 }
 
-static const char *
-name_sql(TableName name)
-{
-    StringInfoData sql;
-
-    initStringInfo(&sql);
-    append_table_name(&sql, name);
-    return sql.data;
-}
-
 static List *
 call_view(Scope *scope, Source *source, List *conditions)
 {
@@ -127,10 +108,10 @@ call_view(Scope *scope, Source *source, List *conditions)
 
         source->arguments = lappend(source->arguments, argument);
         arguments =
-            lappend(arguments, spell("$1 = $2", quoted(column_options(relation->relid, lfirst_int(cell)).column_name),
+            lappend(arguments, spell("$1 = $2", quoted_name(column_options(relation->relid, lfirst_int(cell)).column_name),
                                      argument_literal(scope, argument)));
     }
-    relation->sql = spell("$1($2)", name_sql(relation->name), join_strings(arguments, ", "));
+    relation->sql = spell("$1($2)", table_name_sql(relation->name), join_strings(arguments, ", "));
     return conditions;
 }
 
@@ -152,6 +133,7 @@ open_source(Scope *scope, Index index, List *conditions)
         table->relation.sql = spell("($1\n)", options.query);
     else if (table->parameters != NIL)
         conditions = call_view(scope, source, conditions);
+    find_own_rows(scope->statement, source);
     table->is_looked_up = table->is_final;
     if (table->is_final && !is_refused(scope))
         table->engine = definition_engine(&table->relation);
@@ -182,6 +164,8 @@ look_up_column(Scope *scope, Source *source, AttrNumber attnum)
 
     RemoteColumn *column = definition_column(&table->relation, name);
 
+    if (source->own_loads != NIL)
+        use_own_column(source, attnum, name);
     table->engine = definition_engine(&table->relation);
     table->is_looked_up = true;
     table->is_fragile |= column != NULL && strcmp(name, column->name.text) != 0;
@@ -191,7 +175,7 @@ look_up_column(Scope *scope, Source *source, AttrNumber attnum)
 const char *
 column_sql(const RemoteColumn *column)
 {
-    return spell(column->state_function != NULL ? "finalizeAggregation($1)" : "$1", quoted(column->name.text));
+    return spell(column->state_function != NULL ? "finalizeAggregation($1)" : "$1", quoted_name(column->name.text));
 }
 
 static char *
@@ -242,7 +226,7 @@ can_split_column(const Scope *scope, const Source *source, const RemoteColumn *c
     const TableUse *table = source->table;
     TableName name = table->relation.name;
 
-    return !scope->statement->whole_only && !(table->is_final && table->engine >= ENGINE_COMBINING) &&
+    return !scope->statement->whole_only && source->own_loads == NIL && !(table->is_final && table->engine >= ENGINE_COMBINING) &&
            !column->is_shadowed && column->state_function == NULL && strcmp(column->name.text, name.table) != 0 &&
            (name.database == NULL || strcmp(column->name.text, name.database) != 0);
 }
@@ -290,7 +274,7 @@ column_value(Scope *scope, const Var *var)
     value.source = is_split ? source : NULL;
     if (column->state_function != NULL && scope->is_in_table)
     {
-        State state = {quoted(column->name.text), column->state_function, remote};
+        State state = {quoted_name(column->name.text), column->state_function, remote};
 
         value.state = memcpy(palloc(sizeof(state)), &state, sizeof(state));
     }
@@ -332,5 +316,7 @@ source_sql(const Source *source, List **conditions)
         *conditions = lappend(*conditions, "NOT ignore(COLUMNS(''))");
     if (table->relation.sql != NULL)
         return table->relation.sql;
-    return spell(has_final ? "$1 FINAL" : "$1", name_sql(table->relation.name));
+    if (source->own_loads != NIL)
+        return with_own_rows(source);
+    return spell(has_final ? "$1 FINAL" : "$1", table_name_sql(table->relation.name));
 }

@@ -1,5 +1,5 @@
 /*
- * explain.c: what EXPLAIN shows of a foreign scan.
+ * explain.c: what EXPLAIN shows of a foreign scan, UPDATE or DELETE.
  */
 #include "postgres.h"
 
@@ -14,6 +14,7 @@
 
 #include "deparse/bind.h"
 #include "exec/callbacks.h"
+#include "exec/change.h"
 #include "exec/scan.h"
 
 static void
@@ -57,17 +58,24 @@ knows_values(const ForeignScanState *node)
     return true;
 }
 
+static Query *
+bind_for_explain(ForeignScanState *node, Query *query, List *parameters, bool *has_stand_ins, ExplainState *es)
+{
+    query = knows_values(node) ? bind_values(query, parameter_values(parameters, node->ss.ps.ps_ExprContext))
+                               : bind_stand_ins(query, has_stand_ins);
+    if (*has_stand_ins)
+        ExplainPropertyText("Remote Values", "not known yet, so the SQL has stand-ins", es);
+    return query;
+}
+
 static void
 rehearse_scan(ForeignScanState *node, RemoteScan *scan, ExplainState *es)
 {
     Statement statement = {.account = scan->account, .uses = scan->plan.uses, .is_rehearsal = true};
 
-    statement.query = knows_values(node) ? bind_values(scan->plan.query, scan_values(node))
-                                         : bind_stand_ins(scan->plan.query, &statement.has_stand_ins);
+    statement.query = bind_for_explain(node, scan->plan.query, scan->parameters, &statement.has_stand_ins, es);
     scan->sql = deparse_statement(&statement) ? statement.sql : NULL;
     scan->refusal = statement.refusal;
-    if (statement.has_stand_ins)
-        ExplainPropertyText("Remote Values", "not known yet, so the SQL has stand-ins", es);
 }
 
 static void
@@ -100,8 +108,21 @@ explain_scan(ForeignScanState *node, ExplainState *es)
         explain_stats(scan_stats(scan), es);
 }
 
+static void
+explain_change(ForeignScanState *node, ExplainState *es)
+{
+    const RemoteChange *change = node->fdw_state;
+    const char *sql = change->sql;
+
+    if (es->verbose && (node->ss.ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY))
+        sql = rehearse_change(node, bind_for_explain(node, change->plan.query, change->parameters, &(bool){}, es));
+    if (es->verbose && sql != NULL)
+        ExplainPropertyText("Remote SQL", sql, es);
+}
+
 void
 add_explain_callbacks(FdwRoutine *routine)
 {
     routine->ExplainForeignScan = explain_scan;
+    routine->ExplainDirectModify = explain_change;
 }

@@ -94,6 +94,66 @@ leaf_to_text(const Shape *shape, const chc_node *leaf, Datum value)
     return OidOutputFunctionCall(function, value);
 }
 
+/* Keeps the values of a leaf's slots, once they are known to fit. One inside jsonb is kept as a jsonb value. */
+typedef struct Keeper
+{
+    Encoder base;
+    Batch slots;
+} Keeper;
+
+static int
+keep(Keeper *keeper, Datum value, RowState state, chc_error *err)
+{
+    Batch *slots = &keeper->slots;
+
+    CHC_EXTEND(slots->values, slots->count, 1, &keeper->base.workspace->arena, err);
+    CHC_EXTEND(slots->states, slots->count, 1, &keeper->base.workspace->arena, err);
+    slots->values[slots->count] = value;
+    slots->states[slots->count++] = state;
+    return CHC_OK;
+}
+
+static Unfit *
+keep_value(Encoder *self, Datum value)
+{
+    Datum kept = self->type == JSON_PART ? JsonbPGetDatum(JsonbValueToJsonb((JsonbValue *) DatumGetPointer(value))) : value;
+    chc_error err;
+
+    must_fit(keep((Keeper *) self, kept, ROW_VALUE, &err), &err);
+    return encoder_add(self->inner, value);
+}
+
+static void
+keep_null(Encoder *self)
+{
+    chc_error err;
+
+    must_fit(keep((Keeper *) self, 0, ROW_NULL, &err), &err);
+}
+
+static Shredder *
+keeping_shredder(const Binding *binding)
+{
+    Workspace *workspace = palloc(sizeof(*workspace));
+
+    workspace_init(workspace, CurrentMemoryContext);
+
+    Shredder *shredder = shredder_new(workspace, binding);
+
+    for (Encoder **leaf = shredder->leaves; leaf < shredder->leaves + binding->schema.nleaves; leaf++)
+    {
+        *leaf = encoder_before(sizeof(Keeper), keep_value, *leaf, (*leaf)->type);
+        (*leaf)->add_default = keep_null;
+    }
+    return shredder;
+}
+
+static Keeper *
+keeper_of(const Shredder *shredder, size_t leaf)
+{
+    return (Keeper *) shredder->leaves[leaf];
+}
+
 static void
 put_leaf(ReturnSetInfo *result, const Shredder *shredder, size_t index)
 {
@@ -112,7 +172,7 @@ put_leaf(ReturnSetInfo *result, const Shredder *shredder, size_t index)
         {
             CHECK_FOR_INTERRUPTS();
             if (!isnull[VALUE])
-                row[VALUE] = CStringGetTextDatum(leaf_to_text(shape, leaf, shredder->slots[index].values[slot]));
+                row[VALUE] = CStringGetTextDatum(leaf_to_text(shape, leaf, keeper_of(shredder, index)->slots.values[slot]));
             tuplestore_putvalues(result->setResult, result->setDesc, row, isnull);
         }
     }
@@ -121,9 +181,11 @@ put_leaf(ReturnSetInfo *result, const Shredder *shredder, size_t index)
 Datum
 shred_to_rows(FunctionCallInfo fcinfo)
 {
-    Shredder *shredder = shredder_new(bind_arguments(fcinfo));
+    Shredder *shredder = keeping_shredder(bind_arguments(fcinfo));
+    const Unfit *unfit = shred_value(shredder, PG_GETARG_DATUM(0), PG_ARGISNULL(0));
 
-    shred_value(shredder, PG_GETARG_DATUM(0), PG_ARGISNULL(0));
+    if (unfit != NULL)
+        unfit_raise(unfit, NULL, NULL);
     InitMaterializedSRF(fcinfo, 0);
     for (size_t i = 0; i < shredder->binding->schema.nleaves; i++)
         put_leaf((ReturnSetInfo *) fcinfo->resultinfo, shredder, i);
@@ -167,6 +229,7 @@ add_entry(Entries *entries, Datum entry, bool entry_is_null)
     uint32 repetition = DatumGetUInt32(row[REPETITION]);
     uint32 definition = DatumGetUInt32(row[DEFINITION]);
     Datum value = 0;
+    chc_error err;
 
     if (repetition > leaf->repetition || definition > leaf->definition ||
         isnull[VALUE] != (definition < leaf->definition))
@@ -176,13 +239,18 @@ add_entry(Entries *entries, Datum entry, bool entry_is_null)
                           leaf->repetition, leaf->definition));
     if (definition >= leaf->reached) /* a domain has a say on NULL too */
         value = leaf_from_text(shape, leaf, isnull[VALUE] ? NULL : TextDatumGetCString(row[VALUE]));
-    shredder_add(entries->leaves, leaf, repetition, definition, value);
+    must_fit(chc_levels_append(&entries->leaves->levels[leaf->first_leaf], leaf, repetition, definition, 1,
+                               entries->leaves->arena, &err),
+             &err);
+    if (definition >= leaf->stored)
+        must_fit(keep(keeper_of(entries->leaves, leaf->first_leaf), value, isnull[VALUE] ? ROW_NULL : ROW_VALUE, &err),
+                 &err);
 }
 
 static Shredder *
 read_entries(const Binding *binding, ArrayType *array)
 {
-    Entries entries = {.leaves = shredder_new(binding), .paths = palloc(binding->schema.nleaves * sizeof(char *))};
+    Entries entries = {.leaves = keeping_shredder(binding), .paths = palloc(binding->schema.nleaves * sizeof(char *))};
     ArrayIterator iterator = array_create_iterator(array, 0, NULL);
     Datum entry;
     bool isnull;
@@ -210,7 +278,7 @@ assemble_one(const Shredder *given, bool *isnull)
     for (size_t i = 0; i < schema->nleaves; i++)
     {
         selected[i] = given->levels[i].nruns > 0;
-        leaves[i] = (LeafValues){.batch = given->slots[i]};
+        leaves[i] = (LeafValues){.batch = keeper_of(given, i)->slots};
     }
 
     Assembly *assembly = assembly_new(given->binding, selected);

@@ -80,6 +80,7 @@ write_request(ScanRequest *scan)
     } while (verify_tables(scan));
     scan->request.sql = scan->statement.sql;
     scan->request.ncolumns = scan->statement.ncolumns;
+    scan->request.externals = scan->statement.externals;
     scan->request.aggregates = scan->statement.aggregates;
     scan->request.is_withdrawn = scan->statement.refusal != NULL;
     return before == NULL || strcmp(before, scan->request.sql) != 0;

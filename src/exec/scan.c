@@ -58,18 +58,17 @@ begin_scan(ForeignScanState *node, int eflags)
 }
 
 ParamListInfo
-scan_values(ForeignScanState *node)
+parameter_values(List *parameters, ExprContext *context)
 {
-    const RemoteScan *scan = node->fdw_state;
-    ParamListInfo values = makeParamList(list_length(scan->parameters));
+    ParamListInfo values = makeParamList(list_length(parameters));
     ListCell *cell;
 
-    foreach(cell, scan->parameters)
+    foreach(cell, parameters)
     {
         ExprState *state = lfirst(cell);
         ParamExternData *value = &values->params[foreach_current_index(cell)];
 
-        value->value = ExecEvalExpr(state, node->ss.ps.ps_ExprContext, &value->isnull);
+        value->value = ExecEvalExpr(state, context, &value->isnull);
         value->ptype = exprType((Node *) state->expr);
         value->pflags = PARAM_FLAG_CONST;
     }
@@ -232,7 +231,8 @@ run_query(ForeignScanState *node, RemoteScan *scan)
     bool is_last_resort = replan_depth(estate) == 2;
 
     request->given = (Statement){
-        .query = bind_values(scan->plan.query, scan->values), .account = scan->account, .uses = scan->plan.uses};
+        .query = bind_values(scan->plan.query, scan->values), .account = scan->account, .uses = scan->plan.uses,
+ .command = estate->es_snapshot->curcid};
     request->may_withdraw = !is_last_resort;
     scan->rows = rows_open(request, scan->plan.positions, scan->viewer);
     if (scan->rows != NULL)
@@ -257,7 +257,7 @@ run_query(ForeignScanState *node, RemoteScan *scan)
 static void
 start_run(ForeignScanState *node, RemoteScan *scan)
 {
-    ParamListInfo values = scan_values(node);
+    ParamListInfo values = parameter_values(scan->parameters, node->ss.ps.ps_ExprContext);
     bool goes_on = scan->is_rewound && same_values(scan->values, values);
 
     if (!goes_on)

@@ -40,8 +40,8 @@ typedef struct RemoteScan
     QueryStats stats;    /* of all that have ended, with the id of the last */
 } RemoteScan;
 
-/* The values of its parameters, in CurrentMemoryContext. */
-ParamListInfo scan_values(ForeignScanState *node);
+/* The values of ExprStates, in CurrentMemoryContext. */
+ParamListInfo parameter_values(List *parameters, ExprContext *context);
 
 /* With the figures of the query that is running. */
 QueryStats scan_stats(const RemoteScan *scan);

@@ -20,19 +20,6 @@ chc_levels_reserve(chc_levels *levels, size_t added, chc_arena *arena, chc_error
     return CHC_OK;
 }
 
-int
-chc_levels_append(chc_levels *levels, const chc_node *leaf, unsigned repetition, unsigned definition, size_t count,
-                  chc_arena *arena, chc_error *err)
-{
-    if (count > UINT32_MAX - levels->nslots)
-        return chc_fail(err, CHC_ERR_LIMIT, "too many values for one block");
-    CHC_TRY(chc_levels_reserve(levels, 1, arena, err));
-    chc_levels_put(levels, repetition, definition, count, levels->nslots);
-    if (definition >= leaf->stored)
-        levels->nslots += count;
-    return CHC_OK;
-}
-
 bool
 chc_levels_equal(const chc_levels *a, const chc_levels *b)
 {

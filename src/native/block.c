@@ -99,7 +99,7 @@ chc_read_block(chc_input *in, const chc_block *header, chc_arena *arena, chc_blo
 }
 
 void
-chc_put_empty_block(chc_output *out)
+chc_put_block_start(chc_output *out, size_t ncolumns, size_t nrows)
 {
     const int32_t no_bucket = -1;
 
@@ -108,6 +108,23 @@ chc_put_empty_block(chc_output *out)
     chc_put_varint(out, INFO_BUCKET);
     chc_put(out, &no_bucket, sizeof(no_bucket));
     chc_put_varint(out, INFO_END);
-    chc_put_varint(out, 0); /* columns */
-    chc_put_varint(out, 0); /* rows */
+    chc_put_varint(out, ncolumns);
+    chc_put_varint(out, nrows);
+}
+
+void
+chc_put_column_start(chc_output *out, chc_bytes name, chc_bytes type)
+{
+    chc_put_bytes(out, name);
+    chc_put_bytes(out, type);
+    chc_put_varint(out, 0); /* has a custom serialization */
+}
+
+void
+chc_put_lone_value_start(chc_output *out, chc_bytes type)
+{
+    chc_put_varint(out, 1); /* columns */
+    chc_put_varint(out, 1); /* rows */
+    chc_put_string(out, "v");
+    chc_put_bytes(out, type);
 }

@@ -25,7 +25,11 @@ typedef struct chc_block
  */
 int chc_read_block(chc_input *in, const chc_block *header, chc_arena *arena, chc_block *block, chc_error *err);
 
-/* The block of no columns, which ends the client's data. */
-void chc_put_empty_block(chc_output *out);
+/* Each column follows: its start, its prefix and its values. A block of no columns ends the client's data. */
+void chc_put_block_start(chc_output *out, size_t ncolumns, size_t nrows);
+void chc_put_column_start(chc_output *out, chc_bytes name, chc_bytes type);
+
+/* The start of a block of one value, named v, in the format Native. It has no fields of the protocol. */
+void chc_put_lone_value_start(chc_output *out, chc_bytes type);
 
 #endif

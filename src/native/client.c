@@ -8,6 +8,8 @@
 /* With three words, the last a long one, a hello is a bad HTTP request. So an HTTP port answers instead of waiting. */
 #define CLIENT_NAME "chc_fdw for PostgreSQL"
 
+#define MAX_HELD_BYTES ((size_t) 64 * 1024)
+
 enum
 {
     VERSION_MAJOR = 0,
@@ -140,19 +142,34 @@ put_client_info(chc_output *out)
     chc_put_varint(out, 0); /* number of this replica */
 }
 
-/* The server starts the query only once it knows that no external tables follow. */
-static int
-put_end_of_data(chc_client *client, chc_error *err)
+int
+chc_client_send_block(chc_client *client, const char *table, chc_bytes frames, chc_error *err)
+{
+    chc_put_varint(&client->out, CHC_CLIENT_DATA);
+    chc_put_string(&client->out, table);
+    if (client->out.len + frames.len <= MAX_HELD_BYTES)
+    {
+        chc_put(&client->out, frames.data, frames.len);
+        return CHC_OK;
+    }
+    CHC_TRY(flush(client, err));
+    return client->io.write(client->io.ud, frames.data, frames.len, err);
+}
+
+int
+chc_client_end_data(chc_client *client, chc_error *err)
 {
     chc_put_varint(&client->out, CHC_CLIENT_DATA);
     chc_put_string(&client->out, ""); /* table name */
     chc_output_clear(&client->block_out);
-    chc_put_empty_block(&client->block_out);
+    chc_put_block_start(&client->block_out, 0, 0);
     CHC_TRY(chc_output_status(&client->block_out, err));
-    return chc_write_frames(&client->out, client->frames.codec, client->compression, client->block_out.chunk->data,
-                            client->block_out.len, err);
+    CHC_TRY(chc_write_frames(&client->out, client->frames.codec, client->compression, client->block_out.chunk->data,
+                             client->block_out.len, err));
+    return flush(client, err);
 }
 
+/* The server starts the query only once it knows that no more external tables follow. */
 int
 chc_client_send_query(chc_client *client, const chc_query *query, chc_error *err)
 {
@@ -178,6 +195,5 @@ chc_client_send_query(chc_client *client, const chc_query *query, chc_error *err
     chc_put_varint(out, 1); /* blocks are framed */
     chc_put_string(out, query->sql);
     chc_put_string(out, ""); /* end of parameters */
-    CHC_TRY(put_end_of_data(client, err));
-    return flush(client, err);
+    return query->has_tables ? CHC_OK : chc_client_end_data(client, err);
 }

@@ -43,6 +43,7 @@ typedef struct chc_query
     const chc_setting *settings;
     size_t nsettings;
     bool drops_rows; /* so it does not matter whether all arrive, as they do not under FORMAT Null */
+    bool has_tables; /* the caller goes on to send external tables, and to end the data */
 } chc_query;
 
 typedef struct chc_exception
@@ -70,6 +71,7 @@ typedef enum chc_packet_kind
     CHC_PACKET_PROGRESS,   /* client->progress has moved on */
     CHC_PACKET_WANTS_ROWS, /* the query is an INSERT that waits for data */
     CHC_PACKET_END,
+    CHC_PACKET_OTHER, /* says nothing that a caller needs */
 } chc_packet_kind;
 
 typedef struct chc_packet
@@ -113,11 +115,24 @@ int chc_client_login(chc_client *client, const chc_login *login, chc_error *err)
 int chc_client_ping(chc_client *client, chc_error *err);
 int chc_client_send_query(chc_client *client, const chc_query *query, chc_error *err);
 
+/*
+ * Sends a block that is in frames already, or keeps it for the next call if it is small. `table` names an external
+ * table, and is empty for the rows of an INSERT, which follow the header.
+ */
+int chc_client_send_block(chc_client *client, const char *table, chc_bytes frames, chc_error *err);
+int chc_client_end_data(chc_client *client, chc_error *err);
+
 /* Asks the server to stop the query. What remains of its result is then incomplete. Allocates nothing. */
 int chc_client_send_cancel(chc_client *client, chc_error *err);
 
 /* Waits for the next packet that says something. */
 int chc_client_receive(chc_client *client, chc_packet *packet, chc_error *err);
+
+/* Waits for one packet, which may be CHC_PACKET_OTHER. */
+int chc_client_receive_any(chc_client *client, chc_packet *packet, chc_error *err);
+
+/* Whether bytes that the transport has delivered are still to be read. */
+bool chc_client_has_input(const chc_client *client);
 
 chc_bytes chc_log_line(const chc_block *log, size_t row);
 

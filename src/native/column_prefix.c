@@ -6,15 +6,6 @@
 
 #include "native/column_wire.h"
 
-/* What the server sends at our protocol revision. */
-enum
-{
-    DICTIONARY_VERSION = 1,
-    VARIANT_VERSION = 0,
-    DYNAMIC_VERSION = 1,
-    JSON_VERSION = 0,
-};
-
 #define MIN_DYNAMIC_PATH_BYTES 19 /* its name, and the prefix of a Dynamic without types */
 
 static int
@@ -52,7 +43,7 @@ read_dynamic_types(chc_input *in, chc_arena *arena, chc_column *column, chc_erro
     size_t shared = 0;
     chc_type *types;
 
-    CHC_TRY(read_count(in, DYNAMIC_VERSION, "Dynamic", &ntypes, err));
+    CHC_TRY(read_count(in, CHC_DYNAMIC_VERSION, "Dynamic", &ntypes, err));
     if (ntypes >= CHC_MAX_VARIANTS)
         return chc_fail(err, CHC_ERR_PROTOCOL, "Dynamic has %" PRIu64 " types", ntypes);
     CHC_NEW(types, arena, ntypes, err);
@@ -80,7 +71,7 @@ read_dynamic_paths(chc_input *in, chc_arena *arena, chc_column *column, chc_erro
     uint64_t npaths;
     chc_type *types;
 
-    CHC_TRY(read_count(in, JSON_VERSION, "JSON", &npaths, err));
+    CHC_TRY(read_count(in, CHC_JSON_VERSION, "JSON", &npaths, err));
     CHC_TRY(chc_input_need(in, npaths > CHC_MAX_BLOCK_BYTES ? npaths : npaths * MIN_DYNAMIC_PATH_BYTES, err));
     CHC_NEW(types, arena, npaths, err);
     column->nchildren += npaths;
@@ -105,13 +96,13 @@ chc_read_prefix(chc_input *in, chc_arena *arena, chc_column *column, int depth, 
         return CHC_OK;
     CHC_TRY(chc_check_depth(depth, err));
     if (kind == CHC_LOW_CARDINALITY)
-        CHC_TRY(expect_version(in, DICTIONARY_VERSION, "LowCardinality", err));
+        CHC_TRY(expect_version(in, CHC_DICTIONARY_VERSION, "LowCardinality", err));
     if (kind == CHC_JSON)
         CHC_TRY(read_dynamic_paths(in, arena, column, err));
     if (kind == CHC_DYNAMIC)
         CHC_TRY(read_dynamic_types(in, arena, column, err));
     if (chc_type_is_union(column->type))
-        CHC_TRY(expect_version(in, VARIANT_VERSION, "Variant", err));
+        CHC_TRY(expect_version(in, CHC_VARIANT_VERSION, "Variant", err));
     for (size_t i = 0; i < column->nchildren; i++)
         CHC_TRY(chc_read_prefix(in, arena, &column->children[i], depth + 1, err));
     return CHC_OK;

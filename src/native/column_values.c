@@ -6,14 +6,6 @@
 #include "native/column_wire.h"
 #include "native/row_binary.h"
 
-/* A LowCardinality column starts each block with a word of these flags. */
-enum
-{
-    INDEX_WIDTH_MASK = 0xff, /* log2 of the width */
-    NEEDS_SHARED_DICTIONARY = 1 << 8,
-    HAS_OWN_DICTIONARY = 1 << 9,
-};
-
 /* Locates the strings from row on that are short and have wholly arrived. Returns the first row that is not so. */
 static size_t
 locate_short_strings(const chc_input *in, chc_span *spans, size_t row, size_t nrows, size_t *offset)
@@ -90,9 +82,9 @@ read_low_cardinality(chc_input *in, chc_arena *arena, chc_column *column, chc_er
     uint64_t flags, nkeys, nindexes;
 
     CHC_TRY(chc_take_u64(in, &flags, err));
-    if ((flags & INDEX_WIDTH_MASK) > 3 || (flags & NEEDS_SHARED_DICTIONARY) || !(flags & HAS_OWN_DICTIONARY))
+    if ((flags & CHC_INDEX_WIDTH_MASK) > 3 || (flags & CHC_NEEDS_SHARED_DICTIONARY) || !(flags & CHC_HAS_OWN_DICTIONARY))
         return chc_fail(err, CHC_ERR_PROTOCOL, "unexpected LowCardinality flags 0x%" PRIx64, flags);
-    column->width = (size_t) 1 << (flags & INDEX_WIDTH_MASK);
+    column->width = (size_t) 1 << (flags & CHC_INDEX_WIDTH_MASK);
 
     CHC_TRY(chc_take_u64(in, &nkeys, err));
     CHC_TRY(chc_read_values(in, nkeys, arena, column->children, err));

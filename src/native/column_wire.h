@@ -1,5 +1,5 @@
 /*
- * column_wire.h: what the readers of columns share. On the wire, a column is the prefixes of all the types in it, then
+ * column_wire.h: what readers and writers of columns share. On the wire, a column is the prefixes of all the types in it, then
  * their values.
  */
 #ifndef CHC_NATIVE_COLUMN_WIRE_H
@@ -8,6 +8,24 @@
 #include "native/column.h"
 
 #define CHC_NULL_VARIANT 255
+
+/* What a prefix starts with. The server sends the first four at our protocol revision. */
+enum
+{
+    CHC_DICTIONARY_VERSION = 1,
+    CHC_VARIANT_VERSION = 0,
+    CHC_DYNAMIC_VERSION = 1,
+    CHC_JSON_VERSION = 0,
+    CHC_FLATTENED_VERSION = 3, /* of a Dynamic or JSON in which nothing is shared. The server takes it at any revision */
+};
+
+/* A LowCardinality column starts each block with a word of these flags. */
+enum
+{
+    CHC_INDEX_WIDTH_MASK = 0xff, /* log2 of the width */
+    CHC_NEEDS_SHARED_DICTIONARY = 1 << 8,
+    CHC_HAS_OWN_DICTIONARY = 1 << 9,
+};
 
 /* The child of a Dynamic that takes values of all other types, and the last child of a JSON. */
 extern const chc_type chc_shared_value_type;

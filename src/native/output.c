@@ -7,14 +7,14 @@
 #include <string.h>
 
 uint8_t *
-chc_output_reserve(chc_output *out, size_t len)
+chc_output_grow(chc_output *out, size_t len)
 {
     chc_error ignored;
     size_t total;
 
     if (out->failed || ckd_add(&total, out->len, len))
         out->failed = true;
-    else if (out->chunk == NULL || total > out->chunk->capacity)
+    else
         out->failed = chc_chunk_grow(out->allocator, &out->chunk, total, &ignored) != CHC_OK;
     return out->failed ? NULL : out->chunk->data + out->len;
 }
@@ -40,14 +40,22 @@ chc_output_free(chc_output *out)
 }
 
 void
-chc_put(chc_output *out, const void *bytes, size_t len)
+chc_put_zeros(chc_output *out, size_t len)
 {
     uint8_t *into = chc_output_reserve(out, len);
 
-    if (into == NULL || len == 0)
+    if (into == NULL)
         return;
-    memcpy(into, bytes, len);
+    memset(into, 0, len);
     out->len += len;
+}
+
+void
+chc_put_output(chc_output *out, const chc_output *from)
+{
+    out->failed |= from->failed;
+    if (from->len > 0)
+        chc_put(out, from->chunk->data, from->len);
 }
 
 void
@@ -63,10 +71,14 @@ chc_put_varint(chc_output *out, uint64_t value)
 }
 
 void
+chc_put_bytes(chc_output *out, chc_bytes bytes)
+{
+    chc_put_varint(out, bytes.len);
+    chc_put(out, bytes.data, bytes.len);
+}
+
+void
 chc_put_string(chc_output *out, const char *string)
 {
-    size_t len = strlen(string);
-
-    chc_put_varint(out, len);
-    chc_put(out, string, len);
+    chc_put_bytes(out, (chc_bytes){string, strlen(string)});
 }

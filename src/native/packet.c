@@ -157,21 +157,19 @@ chc_log_line(const chc_block *log, size_t row)
     return chc_column_string(&log->columns[LOG_TEXT_COLUMN], row);
 }
 
-/* Sets *matters unless the block is empty, as the last one is. */
+/* The last block is empty. */
 static int
-read_data(chc_client *client, chc_packet *packet, bool *matters, chc_error *err)
+read_data(chc_client *client, chc_packet *packet, chc_error *err)
 {
     if (client->header.ncolumns == 0)
     {
-        packet->kind = CHC_PACKET_HEADER;
         CHC_TRY(read_header(client, &packet->block, err));
-        *matters = packet->block.ncolumns > 0;
+        packet->kind = packet->block.ncolumns > 0 ? CHC_PACKET_HEADER : CHC_PACKET_OTHER;
         return CHC_OK;
     }
-    packet->kind = CHC_PACKET_ROWS;
     CHC_TRY(read_framed_block(client, &client->header, &client->block_arena, &packet->block, err));
     client->rows_received += packet->block.nrows;
-    *matters = packet->block.nrows > 0;
+    packet->kind = packet->block.nrows > 0 ? CHC_PACKET_ROWS : CHC_PACKET_OTHER;
     return CHC_OK;
 }
 
@@ -219,18 +217,16 @@ read_minor_packet(chc_client *client, uint64_t kind, chc_error *err)
     }
 }
 
-/* Sets *matters if the packet is one for the caller. */
-static int
-read_packet(chc_client *client, chc_packet *packet, bool *matters, chc_error *err)
+int
+chc_client_receive_any(chc_client *client, chc_packet *packet, chc_error *err)
 {
     uint64_t kind;
 
     CHC_TRY(start_packet(client, &kind, err));
-    *matters = true;
     switch (kind)
     {
         case CHC_SERVER_DATA:
-            return read_data(client, packet, matters, err);
+            return read_data(client, packet, err);
         case CHC_SERVER_PROGRESS:
             packet->kind = CHC_PACKET_PROGRESS;
             return read_progress(client, err);
@@ -244,7 +240,7 @@ read_packet(chc_client *client, chc_packet *packet, bool *matters, chc_error *er
             packet->kind = CHC_PACKET_END;
             return check_complete(client, err);
         default:
-            *matters = false;
+            packet->kind = CHC_PACKET_OTHER;
             return read_minor_packet(client, kind, err);
     }
 }
@@ -252,9 +248,14 @@ read_packet(chc_client *client, chc_packet *packet, bool *matters, chc_error *er
 int
 chc_client_receive(chc_client *client, chc_packet *packet, chc_error *err)
 {
-    bool matters = false;
-
-    while (!matters)
-        CHC_TRY(read_packet(client, packet, &matters, err));
+    do
+        CHC_TRY(chc_client_receive_any(client, packet, err));
+    while (packet->kind == CHC_PACKET_OTHER);
     return CHC_OK;
+}
+
+bool
+chc_client_has_input(const chc_client *client)
+{
+    return chc_input_available(&client->wire) > 0;
 }

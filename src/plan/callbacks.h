@@ -10,5 +10,6 @@ void add_table_callbacks(FdwRoutine *routine);
 void add_join_callbacks(FdwRoutine *routine);
 void add_upper_callbacks(FdwRoutine *routine);
 void add_plan_callbacks(FdwRoutine *routine);
+void add_modify_plan_callbacks(FdwRoutine *routine);
 
 #endif

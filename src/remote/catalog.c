@@ -3,15 +3,18 @@
  */
 #include "postgres.h"
 
+#include "nodes/value.h"
+
+#include "convert/allocator.h"
 #include "convert/names.h"
 #include "convert/printable.h"
+#include "native/lexer.h"
 #include "remote/catalog.h"
 #include "remote/exception.h"
 #include "remote/quote.h"
 #include "remote/settings.h"
 
 #define MAX_NAMES_IN_FILTER 1000 /* keeps the SQL within the server's max_query_size */
-#define SELECTABLE "default_kind != 'EPHEMERAL'"
 #define MAX_TEXT_SHOWN ((size_t) 1024 * 1024)
 
 static chc_bytes
@@ -128,31 +131,38 @@ tables_sql(const char *database, List *wanted)
 
     initStringInfo(&sql);
     appendStringInfoString(&sql,
-                           "SELECT c, y, m, k, t FROM "
-                           "(SELECT '' AS c, '' AS y, comment AS m, '' AS k, name AS t, 0 AS p FROM system.tables");
+                           "SELECT c, y, m, k, e, t FROM (SELECT '' AS c, '' AS y, comment AS m, '' AS k, '' AS e, "
+                           "name AS t, 0 AS p FROM system.tables");
     append_table_filter(&sql, "name", database, wanted);
     appendStringInfoString(&sql,
-                           " UNION ALL SELECT name, type, comment, default_kind, table, position FROM system.columns");
+                           " UNION ALL SELECT name, type, comment, default_kind, default_expression, table, position "
+"FROM system.columns");
     append_table_filter(&sql, "table", database, wanted);
-    appendStringInfoString(&sql, " AND " SELECTABLE ") ORDER BY t, p");
+    appendStringInfoString(&sql, " AND default_kind != 'EPHEMERAL') ORDER BY t, p");
     return sql.data;
 }
 
-/* From a row that starts with its name, type, comment and kind of default. */
+/* From a row that starts with its name, type, comment, and the kind and expression of its default. */
 static RemoteColumn *
 column_at(const chc_block *block, size_t row)
 {
+    static const char *const origins[] = {[ORIGIN_INSERTED] = "",
+                                          [ORIGIN_DEFAULT] = "DEFAULT",
+                                          [ORIGIN_EPHEMERAL] = "EPHEMERAL",
+                                          [ORIGIN_MATERIALIZED] = "MATERIALIZED",
+                                          [ORIGIN_ALIAS] = "ALIAS"};
     RemoteColumn *column = palloc(sizeof(*column));
 
-    *column =
-        (RemoteColumn){.name = name_at(block, 0, row),
-                       .type_name = copy_at(block, 1, row),
-                       .comment = text_at(block, 2, row),
-                       .is_alias = chc_compare_bytes(string_at(block, 3, row), (chc_bytes) CHC_BYTES("ALIAS")) == 0};
+    *column = (RemoteColumn){
+        .name = name_at(block, 0, row), .type_name = copy_at(block, 1, row), .comment = text_at(block, 2, row)};
+    while (column->origin < ORIGIN_ALIAS && !chc_word_is(string_at(block, 3, row), origins[column->origin]))
+        column->origin++;
+    if (column->origin != ORIGIN_INSERTED)
+        column->expression = local_spelling(string_at(block, 4, row));
     return column;
 }
 
-static bool
+bool
 does_without(Request *request, const chc_exception *exception)
 {
     return true;
@@ -209,7 +219,7 @@ List *
 fetch_tables(Account account, const char *database, List *wanted)
 {
     RemoteQuery *query =
-        query_start(&(Request){.account = account, .sql = tables_sql(database, wanted), .ncolumns = 5});
+        query_start(&(Request){.account = account, .sql = tables_sql(database, wanted), .ncolumns = 6});
     const chc_block *block;
     RemoteTable *table = NULL;
     List *tables = NIL;
@@ -219,7 +229,7 @@ fetch_tables(Account account, const char *database, List *wanted)
     {
         for (size_t row = 0; row < block->nrows; row++)
         {
-            RemoteName table_name = name_at(block, 4, row);
+            RemoteName table_name = name_at(block, 5, row);
             RemoteColumn *column = column_at(block, row);
 
             if (table == NULL || strcmp(table->name.text, table_name.text) != 0)
@@ -276,12 +286,12 @@ read_columns(Request *request)
 List *
 fetch_columns(Account account, TableName name)
 {
-    char *sql = psprintf("%s AND " SELECTABLE, sql_about(name, "name, type, '', default_kind", "columns", "table"));
+    char *sql = sql_about(name, "name, type, '', default_kind, default_expression", "columns", "table");
 
-    return read_columns(&(Request){.account = account, .sql = sql, .ncolumns = 4});
+    return read_columns(&(Request){.account = account, .sql = sql, .ncolumns = 5});
 }
 
-/* The third and fourth of its columns are about defaults, and so are empty. */
+/* The third to fifth of its columns are about defaults and comments, and so are empty. */
 List *
 describe_columns(Account account, const char *sql)
 {
@@ -290,15 +300,58 @@ describe_columns(Account account, const char *sql)
     return read_columns(&(Request){.account = account, .sql = describe, .ncolumns = 7, .has_user_settings = true});
 }
 
-void
-append_table_name(StringInfo sql, TableName name)
+char *
+fetch_default_database(Account account)
 {
-    if (name.database != NULL)
+    List *names = fetch_texts(account, "SELECT currentDatabase()");
+
+    return names != NIL ? linitial(names) : "";
+}
+
+List *
+fetch_key_columns(Account account, TableName name)
+{
+    List *keys = fetch_texts(account, sql_about(name, "sorting_key", "tables", "name"));
+    const char *key = to_remote_encoding(psprintf("%s)", keys != NIL ? (char *) linitial(keys) : ""));
+    chc_error ignored;
+    chc_lexer lexer = {key, key, key + strlen(key), context_arena(), &ignored};
+    List *names = NIL;
+
+    do
     {
-        append_identifier(sql, name.database);
-        appendStringInfoChar(sql, '.');
-    }
-    append_identifier(sql, name.table);
+        chc_lexer term = lexer;
+        chc_bytes column;
+
+        if (chc_lex_path(&term, &column) == CHC_OK && chc_lex_peek(&term) > 0 && strchr(",)D", chc_lex_peek(&term)))
+            names = lappend(names, makeString(local_spelling(column))); /* which DESC may follow */
+    } while (chc_lex_skip_argument(&lexer, NULL) == CHC_OK && chc_lex_accept(&lexer, ','));
+    return names;
+}
+
+char *
+table_name_sql(TableName name)
+{
+    return name.database != NULL ? psprintf("%s.%s", quoted_name(name.database), quoted_name(name.table))
+                                 : quoted_name(name.table);
+}
+
+static bool
+same_text(const char *a, const char *b)
+{
+    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+bool
+same_table_name(TableName a, TableName b)
+{
+    return same_text(a.database, b.database) && same_text(a.table, b.table);
+}
+
+TableName
+copy_table_name(MemoryContext context, TableName name)
+{
+    return (TableName){name.database != NULL ? MemoryContextStrdup(context, name.database) : NULL,
+                       MemoryContextStrdup(context, name.table)};
 }
 
 typedef struct ShowRequest
@@ -326,16 +379,13 @@ fetch_create_statement(Account account, TableName name, bool *cannot_show)
 {
     ShowRequest show = {.slow_sql = sql_about(name, "create_table_query", "tables", "name"),
                         .cannot_show = cannot_show};
-    StringInfoData sql;
+    char *sql = psprintf("SHOW CREATE TABLE %s", table_name_sql(name));
     chc_bytes statement = {};
     const chc_block *block;
 
-    initStringInfo(&sql);
-    appendStringInfoString(&sql, "SHOW CREATE TABLE ");
-    append_table_name(&sql, name);
     *cannot_show |= name.database != NULL && (*name.database == '\0' || strcmp(name.database, "system") == 0);
     show.request = (Request){
-        .account = account, .sql = *cannot_show ? show.slow_sql : sql.data, .ncolumns = 1, .amend = ask_the_slow_way};
+        .account = account, .sql = *cannot_show ? show.slow_sql : sql, .ncolumns = 1, .amend = ask_the_slow_way};
 
     RemoteQuery *query = query_start(&show.request);
 

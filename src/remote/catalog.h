@@ -46,6 +46,16 @@ List *fetch_engines_matching(Account account, TableName pattern, const char *exc
  */
 chc_bytes fetch_create_statement(Account account, TableName name, bool *cannot_show);
 
-void append_table_name(StringInfo sql, TableName name);
+/* The columns that are themselves terms of a table's sorting key, as Strings. */
+List *fetch_key_columns(Account account, TableName name);
+
+char *fetch_default_database(Account account);
+
+char *table_name_sql(TableName name);
+bool same_table_name(TableName a, TableName b);
+TableName copy_table_name(MemoryContext context, TableName name);
+
+/* For a Request's `withdraws`. */
+bool does_without(Request *request, const chc_exception *exception);
 
 #endif

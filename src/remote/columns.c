@@ -24,6 +24,7 @@ copy_column(const RemoteColumn *column)
     copy->name.text = pstrdup(column->name.text);
     copy->type_name.data = type_name.len > 0 ? memcpy(palloc(type_name.len), type_name.data, type_name.len) : NULL;
     copy->state_function = column->state_function != NULL ? pstrdup(column->state_function) : NULL;
+    copy->expression = column->expression != NULL ? pstrdup(column->expression) : NULL;
     copy->comment = "";
     copy->members = NIL;
     foreach(cell, column->members)
@@ -40,6 +41,12 @@ column_names(List *columns)
     foreach(cell, columns)
         names = lappend(names, ((RemoteColumn *) lfirst(cell))->name.text);
     return names;
+}
+
+List *
+stored_columns(const RemoteColumn *column)
+{
+    return column->members != NIL ? column->members : list_make1((RemoteColumn *) column);
 }
 
 static chc_bytes
@@ -148,7 +155,7 @@ group_family(ListCell **family, size_t count)
     {
         RemoteColumn *member = lfirst(family[i]);
 
-        if (member->is_alias || !member->name.is_exact || !chc_type_is_readable(column_type(member)))
+        if (member->origin == ORIGIN_ALIAS || !member->name.is_exact || !chc_type_is_readable(column_type(member)))
             continue;
         lfirst(family[i]) = NULL;
         if (nested == NULL)

@@ -14,12 +14,23 @@ typedef struct RemoteName
     bool is_exact; /* if false, that encoding cannot spell the name, and text is only fit for a message */
 } RemoteName;
 
+/* Where a column's value comes from. */
+typedef enum Origin
+{
+    ORIGIN_INSERTED,
+    ORIGIN_DEFAULT, /* inserted, or else computed */
+    ORIGIN_EPHEMERAL,
+    ORIGIN_MATERIALIZED,
+    ORIGIN_ALIAS,
+} Origin;
+
 typedef struct RemoteColumn
 {
     RemoteName name;
     chc_bytes type_name;
     char *comment;
-    bool is_alias;
+    Origin origin;
+    char *expression; /* that computes it, or NULL if there is none that the database can spell */
     char *state_function; /* of an AggregateFunction, with its parameters. type_name is then that of its result */
     List *members;        /* instead of a type, for a flattened Nested: the RemoteColumns that it is stored as */
     bool is_shadowed;     /* other columns have names such as its subcolumns have */
@@ -36,5 +47,8 @@ List *column_names(List *columns);
 
 /* A tree of the caller's own, in CurrentMemoryContext. It is of kind CHC_UNKNOWN if the name cannot be parsed. */
 chc_type *column_type(const RemoteColumn *column);
+
+/* Its members, or else itself. */
+List *stored_columns(const RemoteColumn *column);
 
 #endif

@@ -19,6 +19,20 @@
 #define NETWORK_COMPRESSION CHC_COMP_NONE
 #endif
 
+const chc_codec *
+standard_codec(void)
+{
+    static chc_codec codec;
+
+#ifndef CHC_NO_LZ4
+    chc_lz4_codec_init(&codec);
+#endif
+#ifndef CHC_NO_ZSTD
+    chc_zstd_codec_init(&codec);
+#endif
+    return &codec;
+}
+
 /* Runs when the connection's context is deleted, perhaps during abort. So it neither waits nor raises. */
 static void
 hang_up(void *arg)
@@ -49,12 +63,6 @@ connection_new(const char *server_name)
     conn->server_name = MemoryContextStrdup(context, server_name);
     conn->socket.fd = PGINVALID_SOCKET;
     conn->allocator = context_allocator(context);
-#ifndef CHC_NO_LZ4
-    chc_lz4_codec_init(&conn->codec);
-#endif
-#ifndef CHC_NO_ZSTD
-    chc_zstd_codec_init(&conn->codec);
-#endif
     *cleanup = (MemoryContextCallback){.func = hang_up, .arg = conn};
     MemoryContextRegisterResetCallback(context, cleanup);
     return conn;
@@ -89,7 +97,7 @@ log_in(Connection *conn, const Options *options, const char *password)
 
     if (status == CHC_OK)
     {
-        chc_client_init(&conn->client, &conn->allocator, socket_io(&conn->socket), &conn->codec,
+        chc_client_init(&conn->client, &conn->allocator, socket_io(&conn->socket), standard_codec(),
                         choose_compression(options, &conn->socket));
         status = chc_client_login(&conn->client, &login, &err);
     }

@@ -16,7 +16,6 @@ typedef struct Connection
     char *server_name;
     Socket socket;
     chc_allocator allocator;
-    chc_codec codec;
     chc_client client;
     bool busy; /* a query has been sent and has not ended */
 
@@ -26,6 +25,9 @@ typedef struct Connection
     TimestampTz idle_since;
     dlist_node node;
 } Connection;
+
+/* With each method that this build has. */
+const chc_codec *standard_codec(void);
 
 /*
  * Raises an error if it cannot log in. The connection's context is a child of CurrentMemoryContext, and deleting it

@@ -30,6 +30,7 @@ typedef struct Definition
     uint64 fingerprint;          /* of the CREATE statements of all links */
     bool cannot_show[MAX_LINKS]; /* see fetch_create_statement */
     Engine engine;
+    bool exists, forwards;
 
     MemoryContext columns_context; /* NULL until they are fetched */
     List *columns, *names;
@@ -66,25 +67,6 @@ prepare_cache(void)
     cache = hash_create("chc_fdw definitions", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 }
 
-static bool
-same_text(const char *a, const char *b)
-{
-    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
-}
-
-static bool
-same_name(TableName a, TableName b)
-{
-    return same_text(a.database, b.database) && same_text(a.table, b.table);
-}
-
-static TableName
-cached_name(TableName name)
-{
-    return (TableName){name.database != NULL ? MemoryContextStrdup(cache_context, name.database) : NULL,
-                       MemoryContextStrdup(cache_context, name.table)};
-}
-
 /* It is valid until the next call. */
 static Definition *
 definition_of(const RemoteRelation *relation)
@@ -98,8 +80,8 @@ definition_of(const RemoteRelation *relation)
 
     if (!found)
         *definition = (Definition){.key = key};
-    if (!same_name(definition->name, relation->name)) /* the foreign table is new here, or has been renamed */
-        *definition = (Definition){.key = key, .account = relation->account, .name = cached_name(relation->name)};
+    if (!same_table_name(definition->name, relation->name)) /* the foreign table is new here, or has been renamed */
+        *definition = (Definition){.key = key, .account = relation->account, .name = copy_table_name(cache_context, relation->name)};
     return definition;
 }
 
@@ -134,11 +116,15 @@ follow_links(Definition *definition, Engine *engine)
 
         chc_bytes statement = fetch_create_statement(definition->account, target.name, &definition->cannot_show[link]);
 
+        if (link == 0)
+            definition->exists = statement.data != NULL;
         if (statement.data == NULL)
             break;
         fingerprint = hash_bytes_extended((const unsigned char *) statement.data, (int) statement.len, fingerprint);
         last_name = target.name.table;
         *engine = parse_engine(statement, &target);
+        if (link == 0)
+            definition->forwards = *engine == ENGINE_FORWARDING;
     }
     return fingerprint;
 }
@@ -180,6 +166,25 @@ definition_engine(const RemoteRelation *relation)
 {
     (void) definition_verify(relation, 0);
     return relation->sql != NULL ? ENGINE_VIEW : definition_of(relation)->engine;
+}
+
+bool
+definition_exists(const RemoteRelation *relation)
+{
+    (void) definition_verify(relation, 0);
+    return definition_of(relation)->exists;
+}
+
+bool
+definition_holds_rows(const RemoteRelation *relation)
+{
+    return definition_engine(relation) != ENGINE_VIEW && !definition_of(relation)->forwards;
+}
+
+void
+definition_forget_all(void)
+{
+    cache_is_void = true;
 }
 
 void
@@ -229,4 +234,18 @@ definition_column(const RemoteRelation *relation, const char *name)
     int index = find_name(name, definition->names);
 
     return index >= 0 ? copy_column(list_nth(definition->columns, index)) : NULL;
+}
+
+RemoteColumn *
+definition_column_or_member(const RemoteRelation *relation, const char *name)
+{
+    RemoteColumn *column = definition_column(relation, name);
+
+    if (column != NULL || strchr(name, '.') == NULL)
+        return column;
+
+    const RemoteColumn *nested = definition_column(relation, pnstrdup(name, strcspn(name, ".")));
+    int index = nested != NULL ? find_name(name, column_names(nested->members)) : NAME_NOT_FOUND;
+
+    return index >= 0 ? list_nth(nested->members, index) : NULL;
 }

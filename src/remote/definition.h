@@ -24,6 +24,15 @@ bool definition_verify(const RemoteRelation *relation, TimestampTz since);
 /* That of the table at the end of any forwarding, as far as the server shows it. */
 Engine definition_engine(const RemoteRelation *relation);
 
+/* As far as the ClickHouse user can see. */
+bool definition_exists(const RemoteRelation *relation);
+
+/* Whether it is neither a view nor a table that forwards to others. */
+bool definition_holds_rows(const RemoteRelation *relation);
+
+/* After a statement that may have altered any table. */
+void definition_forget_all(void);
+
 /* Notes that the server has refused FINAL, so that the engine is plain whatever it seemed. */
 void definition_refuses_final(const RemoteRelation *relation);
 
@@ -32,5 +41,8 @@ void definition_forget_columns(const RemoteRelation *relation);
 
 /* A copy of the column with that name, or the one that differs only in letter case. NULL if there is none. */
 RemoteColumn *definition_column(const RemoteRelation *relation, const char *name);
+
+/* The same, but it may also be a member of a flattened Nested. */
+RemoteColumn *definition_column_or_member(const RemoteRelation *relation, const char *name);
 
 #endif

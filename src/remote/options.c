@@ -26,6 +26,8 @@ static const Options defaults = {
     .port = 9000,
     .compression = COMPRESSION_AUTO,
     .connect_timeout_ms = 10000,
+    .commit_timeout_ms = 300000,
+    .updatable = true,
     .user = "default",
     .password = "",
     .password_required = true,
@@ -124,6 +126,26 @@ parse_boolean(const char *value, void *field)
 }
 
 static const char *
+parse_choice(const char *value, int *field, const struct config_enum_entry *choices, size_t count)
+{
+    const char *name = folded(value);
+    StringInfoData hint;
+
+    for (size_t i = 0; i < count; i++)
+    {
+        if (strcmp(name, choices[i].name) == 0)
+        {
+            *field = choices[i].val;
+            return NULL;
+        }
+    }
+    initStringInfo(&hint);
+    for (size_t i = 0; i < count; i++)
+        appendStringInfo(&hint, "%s\"%s\"", i == 0 ? "Valid values are " : ", ", choices[i].name);
+    return psprintf("%s.", hint.data);
+}
+
+static const char *
 parse_compression(const char *value, void *field)
 {
     static const struct config_enum_entry methods[] = {
@@ -136,21 +158,19 @@ parse_compression(const char *value, void *field)
 #endif
         {"none", CHC_COMP_NONE, false},
     };
-    const char *name = folded(value);
-    StringInfoData hint;
 
-    for (size_t i = 0; i < lengthof(methods); i++)
-    {
-        if (strcmp(name, methods[i].name) == 0)
-        {
-            *(int *) field = methods[i].val;
-            return NULL;
-        }
-    }
-    initStringInfo(&hint);
-    for (size_t i = 0; i < lengthof(methods); i++)
-        appendStringInfo(&hint, "%s\"%s\"", i == 0 ? "Valid values are " : ", ", methods[i].name);
-    return psprintf("%s.", hint.data);
+    return parse_choice(value, field, methods, lengthof(methods));
+}
+
+static const char *
+parse_write_mode(const char *value, void *field)
+{
+    static const struct config_enum_entry modes[] = {
+        {"deferred", WRITE_DEFERRED, false},
+        {"immediate", WRITE_IMMEDIATE, false},
+    };
+
+    return parse_choice(value, field, modes, lengthof(modes));
 }
 
 static const char *
@@ -176,6 +196,9 @@ static const OptionSpec specs[] = {
     {"dbname", ForeignServerRelationId, parse_name, FIELD(dbname), "database"},
     {"compression", ForeignServerRelationId, parse_compression, FIELD(compression), NULL},
     {"connect_timeout", ForeignServerRelationId, parse_timeout, FIELD(connect_timeout_ms), "timeout"},
+    {"commit_timeout", ForeignServerRelationId, parse_timeout, FIELD(commit_timeout_ms), NULL},
+    {"updatable", ForeignServerRelationId, parse_boolean, FIELD(updatable), "writable"},
+    {"write_mode", ForeignServerRelationId, parse_write_mode, FIELD(write_mode), NULL},
     {"settings", ForeignServerRelationId, parse_settings, FIELD(settings), NULL},
     {"user", UserMappingRelationId, parse_name, FIELD(user), "username"},
     {"password", UserMappingRelationId, parse_verbatim, FIELD(password), NULL},
@@ -184,6 +207,8 @@ static const OptionSpec specs[] = {
     {"table_name", ForeignTableRelationId, parse_name, FIELD(table_name), "table"},
     {"query", ForeignTableRelationId, parse_query, FIELD(query), "sql"},
     {"final", ForeignTableRelationId, parse_boolean, FIELD(final), NULL},
+    {"updatable", ForeignTableRelationId, parse_boolean, FIELD(updatable), "writable"},
+    {"write_mode", ForeignTableRelationId, parse_write_mode, FIELD(write_mode), NULL},
     {"column_name", AttributeRelationId, parse_name, FIELD(column_name), "name"},
     {"parameter", AttributeRelationId, parse_boolean, FIELD(parameter), NULL},
 };

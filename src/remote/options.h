@@ -8,6 +8,12 @@
 
 #define COMPRESSION_AUTO (-1)
 
+typedef enum WriteMode
+{
+    WRITE_DEFERRED, /* at commit */
+    WRITE_IMMEDIATE,
+} WriteMode;
+
 /* Strings are in the database's encoding. */
 typedef struct Options
 {
@@ -17,7 +23,12 @@ typedef struct Options
     const char *dbname; /* a table's overrides its server's; NULL means the ClickHouse user's default */
     int compression;    /* a chc_compression, or COMPRESSION_AUTO */
     int connect_timeout_ms;
+    int commit_timeout_ms;
     List *settings; /* of chc_setting */
+
+    /* server or foreign table */
+    bool updatable;
+    int write_mode; /* a WriteMode */
 
     /* user mapping */
     const char *user;

@@ -12,6 +12,7 @@
 #include "utils/timestamp.h"
 
 #include "remote/pool.h"
+#include "remote/user_settings.h"
 
 #define MAX_IDLE 4
 #define KEEP_BUFFER_BYTES ((size_t) 2 * 1024 * 1024)
@@ -167,7 +168,30 @@ pool_refused_settings(Account account)
 }
 
 Connection *
-pool_take(Account account)
+pool_take_as(const Login *login)
+{
+    Pool *pool = login->pool;
+
+    while (pool->generation == login->generation && pool->nidle > 0)
+    {
+        Connection *conn = pop_idle(pool);
+
+        MemoryContextSetParent(conn->context, CurrentMemoryContext);
+        if (is_alive(conn, &login->options))
+            return conn;
+        connection_close(conn);
+    }
+
+    Connection *conn = connection_open(login->server_name, &login->options);
+
+    conn->pool = pool;
+    conn->generation = login->generation;
+    return conn;
+}
+
+/* It points into the pool, and so lasts until the next call. */
+static Login
+current_login(Account account)
 {
     bool is_superuser = superuser_arg(account.userid);
     Pool *pool;
@@ -175,26 +199,55 @@ pool_take(Account account)
     while (!(pool = find_pool(account))->has_options)
         read_options(pool, account);
 
-    uint64 generation = pool->generation;
+    Login login = {
+        .pool = pool, .generation = pool->generation, .server_name = pool->server_name, .options = pool->options};
 
     if (pool->options.password_required && !is_superuser)
         require_password(pool, pool->server_name, &pool->options);
+    return login;
+}
 
-    while (pool->nidle > 0)
+Connection *
+pool_take(Account account)
+{
+    Login login = current_login(account);
+
+    return pool_take_as(&login);
+}
+
+Login
+copy_login(const Login *login)
+{
+    Login copy = *login;
+    ListCell *cell;
+
+    copy.server_name = pstrdup(login->server_name);
+    copy.options.host = pstrdup(login->options.host);
+    copy.options.dbname = login->options.dbname != NULL ? pstrdup(login->options.dbname) : NULL;
+    copy.options.user = pstrdup(login->options.user);
+    copy.options.password = pstrdup(login->options.password);
+    copy.options.settings = NIL;
+    foreach(cell, login->options.settings)
     {
-        Connection *conn = pop_idle(pool);
+        const chc_setting *setting = lfirst(cell);
+        chc_setting *kept = palloc(sizeof(*kept));
 
-        MemoryContextSetParent(conn->context, CurrentMemoryContext);
-        if (is_alive(conn, &pool->options))
-            return conn;
-        connection_close(conn);
+        *kept = (chc_setting){pstrdup(setting->name), pstrdup(setting->value), setting->flags};
+        copy.options.settings = lappend(copy.options.settings, kept);
     }
+    return copy;
+}
 
-    Connection *conn = connection_open(pool->server_name, &pool->options);
+Login
+pool_login(Account account)
+{
+    Login login = current_login(account);
+    Connection *conn = pool_take_as(&login);
 
-    conn->pool = pool;
-    conn->generation = generation;
-    return conn;
+    login.compression = conn->client.compression;
+    login.options.settings = user_settings(login.options.settings);
+    pool_give_back(conn);
+    return copy_login(&login);
 }
 
 void
@@ -209,6 +262,7 @@ pool_give_back(Connection *conn)
     }
     chc_client_trim(&conn->client, KEEP_BUFFER_BYTES);
     socket_set_timeout(&conn->socket, 0);
+    conn->socket.patience_ms = 0;
     conn->idle_since = GetCurrentTimestamp();
     MemoryContextSetParent(conn->context, TopMemoryContext);
     dlist_push_head(&pool->idle, &conn->node);

@@ -33,6 +33,25 @@ typedef struct Pool
 /* A connection for that user, whose context is now a child of CurrentMemoryContext. Checks the user's privileges. */
 Connection *pool_take(Account account);
 
+/* What an account stood for at one time. It stays good if the server or the user mapping is altered or dropped. */
+typedef struct Login
+{
+    Pool *pool;
+    uint64 generation;
+    const char *server_name;
+    Options options; /* its settings include the session's */
+    chc_compression compression;
+} Login;
+
+/* Checks the user's privileges, and connects if need be. */
+Login pool_login(Account account);
+
+/* In CurrentMemoryContext. */
+Login copy_login(const Login *login);
+
+/* As pool_take. */
+Connection *pool_take_as(const Login *login);
+
 unsigned pool_refused_settings(Account account);
 
 /* Takes back a connection whose query has ended. One that is not given back is closed with its parent context. */

@@ -10,7 +10,7 @@
 #include "remote/pool.h"
 #include "remote/query.h"
 #include "remote/quote.h"
-#include "remote/settings.h"
+#include "remote/spool.h"
 #include "remote/user_settings.h"
 
 #define MAX_LOG_LINE 4096
@@ -23,6 +23,8 @@ struct RemoteQuery
     Request *request;      /* NULL unless it may be withdrawn, as others need not outlive the start */
     QueryStats stats;      /* the counts are the connection's for as long as there is one */
     const char *sql;
+    Purpose purpose;
+    const List *settings; /* the user's, at the start */
     bool is_statement; /* run for its effect. Its text is the user's own, and could hold a password */
     chc_packet packet; /* the last one received */
     size_t ncolumns;   /* of the header */
@@ -49,8 +51,7 @@ raise_failure(RemoteQuery *query, const chc_error *err)
     if (err->code == CHC_ERR_SERVER)
     {
         explain_refused_setting(&conn->client.exception, conn->server_name);
-        explain_refused_user_setting(&conn->client.exception, user_settings(conn->pool->options.settings),
-                                     conn->server_name);
+        explain_refused_user_setting(&conn->client.exception, query->settings, conn->server_name);
     }
     connection_raise(conn, err);
     error_context_stack = context.previous;
@@ -66,45 +67,103 @@ withdraw(RemoteQuery *query, const chc_error *err)
     return query->is_withdrawn;
 }
 
-/* Receives up to the next header, rows or end. */
 static int
-receive(RemoteQuery *query, chc_error *err)
+receive_one(RemoteQuery *query, chc_error *err)
 {
     chc_packet *packet = &query->packet;
 
-    do
-    {
-        CHC_TRY(chc_client_receive(&query->conn->client, packet, err));
-        if (packet->kind == CHC_PACKET_WANTS_ROWS)
-            return chc_fail(err, CHC_ERR_UNSUPPORTED, "the statement is an INSERT without its data");
-        for (size_t row = 0; packet->kind == CHC_PACKET_LOG && row < packet->block.nrows; row++)
-            ereport(DEBUG1,
-                    errmsg_internal("ClickHouse log: %s", printable(chc_log_line(&packet->block, row), MAX_LOG_LINE)));
-    } while (packet->kind == CHC_PACKET_LOG || packet->kind == CHC_PACKET_PROGRESS);
+    CHC_TRY(chc_client_receive_any(&query->conn->client, packet, err));
+    if (packet->kind == CHC_PACKET_WANTS_ROWS && query->purpose != PURPOSE_INSERT)
+        return chc_fail(err, CHC_ERR_UNSUPPORTED, "the statement is an INSERT without its data");
+    for (size_t row = 0; packet->kind == CHC_PACKET_LOG && row < packet->block.nrows; row++)
+        ereport(DEBUG1,
+                errmsg_internal("ClickHouse log: %s", printable(chc_log_line(&packet->block, row), MAX_LOG_LINE)));
     if (packet->kind == CHC_PACKET_END)
         query->conn->busy = false;
     return CHC_OK;
 }
 
+/* Receives up to the next header, rows or end. */
+static int
+receive(RemoteQuery *query, chc_error *err)
+{
+    do
+        CHC_TRY(receive_one(query, err));
+    while (query->conn->busy && query->packet.kind != CHC_PACKET_HEADER && query->packet.kind != CHC_PACKET_ROWS);
+    return CHC_OK;
+}
+
+/* A server that hangs up has often said why. */
+static int
+explain_failed_send(RemoteQuery *query, int status, chc_error *err)
+{
+    chc_error cause;
+
+    if (status != CHC_ERR_IO)
+        return status;
+    socket_set_timeout(&query->conn->socket, END_GRACE_MS);
+    if (receive(query, &cause) == CHC_ERR_SERVER)
+        *err = cause;
+    query->conn->busy = true;
+    return err->code;
+}
+
+/* What the server sends meanwhile is read, or both sides could wait to write. */
+static int
+send_block(RemoteQuery *query, const char *table, chc_bytes frames, chc_error *err)
+{
+    Connection *conn = query->conn;
+
+    while (conn->busy && (chc_client_has_input(&conn->client) || !socket_is_quiet(&conn->socket)))
+        CHC_TRY(receive_one(query, err));
+    if (!conn->busy)
+        return chc_fail(err, CHC_ERR_PROTOCOL, "the query ended before it had all its data");
+    return explain_failed_send(query, chc_client_send_block(&conn->client, table, frames, err), err);
+}
+
+static int
+send_externals(RemoteQuery *query, List *externals, chc_error *err)
+{
+    ListCell *cell, *range;
+
+    foreach(cell, externals)
+    {
+        const External *table = lfirst(cell);
+
+        foreach(range, table->ranges)
+            for (SpoolRange rest = *(SpoolRange *) lfirst(range); rest.start < rest.end;)
+                CHC_TRY(send_block(query, table->name, spool_next(&rest), err));
+    }
+    return externals != NIL ? chc_client_end_data(&query->conn->client, err) : CHC_OK;
+}
+
 static int
 send_and_receive(RemoteQuery *query, const Request *request, chc_error *err)
 {
-    Connection *conn = query->conn = pool_take(request->account);
-    chc_query message = {
-        .id = query->stats.id, .sql = to_remote_encoding(request->sql), .drops_rows = query->is_statement};
+    Connection *conn = query->conn = request->login != NULL ? pool_take_as(request->login) : pool_take(request->account);
+    chc_query message = {.id = query->stats.id,
+                         .sql = to_remote_encoding(request->sql),
+                         .drops_rows = query->is_statement || request->purpose != PURPOSE_READ,
+                         .has_tables = request->externals != NIL};
     SettingNeeds needs = {
+        .purpose = request->purpose,
         .compression = conn->client.compression,
         .final = request->final,
         .aggregates = request->aggregates,
-        .of_user = request->has_user_settings ? user_settings(conn->pool->options.settings) : NIL,
+        .of_user = request->login != NULL       ? request->login->options.settings
+                   : request->has_user_settings ? user_settings(conn->pool->options.settings)
+                                                : NIL,
     };
 
     query->sql = pstrdup(request->sql);
+    query->settings = needs.of_user;
     next_query_id(query->stats.id);
     choose_settings(&message, &needs, conn->pool->refused_settings);
     conn->socket.received_bytes = 0;
+    conn->socket.patience_ms = request->patience_ms;
     conn->busy = true;
     CHC_TRY(chc_client_send_query(&conn->client, &message, err));
+    CHC_TRY(send_externals(query, request->externals, err));
     CHC_TRY(receive(query, err));
     query->ncolumns = query->packet.kind == CHC_PACKET_HEADER ? query->packet.block.ncolumns : 0;
     query->is_ahead = request->is_refused_late && conn->busy;
@@ -133,6 +192,7 @@ begin(Request *request, bool is_statement)
 
     query->context = context;
     query->request = request->withdraws != NULL ? request : NULL;
+    query->purpose = request->purpose;
     query->is_statement = is_statement;
     request->is_withdrawn = false;
     while (send_and_receive(query, request, &err) != CHC_OK)
@@ -151,6 +211,7 @@ begin(Request *request, bool is_statement)
         connection_close(query->conn);
         MemoryContextSwitchTo(context);
     }
+    query->settings = NIL; /* they may not last */
     MemoryContextSwitchTo(caller);
     return query;
 }
@@ -201,6 +262,28 @@ query_next(RemoteQuery *query)
     return query->packet.kind == CHC_PACKET_ROWS && !query->is_withdrawn ? &query->packet.block : NULL;
 }
 
+void
+query_send(RemoteQuery *query, chc_bytes frames)
+{
+    chc_error err;
+
+    if (send_block(query, "", frames, &err) != CHC_OK)
+        raise_failure(query, &err);
+}
+
+void
+query_finish(RemoteQuery *query)
+{
+    chc_error err;
+    int status = explain_failed_send(query, chc_client_end_data(&query->conn->client, &err), &err);
+
+    while (status == CHC_OK && query->conn->busy)
+        status = receive(query, &err);
+    if (status != CHC_OK)
+        raise_failure(query, &err);
+    elog(DEBUG1, "written %lu", query->conn->client.progress.written_rows);
+}
+
 QueryStats
 query_stats(const RemoteQuery *query)
 {
@@ -228,7 +311,7 @@ query_end(RemoteQuery *query)
 
     if (query->conn != NULL)
     {
-        if (query->conn->busy && !query->is_withdrawn)
+        if (query->conn->busy && !query->is_withdrawn && query->purpose == PURPOSE_READ)
         {
             socket_set_timeout(&query->conn->socket, END_GRACE_MS);
             (void) receive(query, &ignored);
@@ -236,6 +319,16 @@ query_end(RemoteQuery *query)
         pool_give_back(query->conn);
     }
     MemoryContextDelete(query->context);
+}
+
+void
+query_run(Request *request)
+{
+    RemoteQuery *query = begin(request, false);
+
+    while (query->conn->busy)
+        (void) query_next(query);
+    query_end(query);
 }
 
 /* The connection is not reused, since the statement may have changed its session with SET or USE. */

@@ -10,14 +10,26 @@
 #include "native/block.h"
 #include "remote/pool.h"
 #include "remote/query_id.h"
+#include "remote/settings.h"
 
 typedef struct RemoteQuery RemoteQuery;
+
+/* A table that goes with a query. */
+typedef struct External
+{
+    const char *name;
+    List *ranges; /* of SpoolRange */
+} External;
 
 typedef struct Request
 {
     Account account;
+    const Login *login; /* NULL, or what to use instead of the account, with its settings */
+    Purpose purpose;
     const char *sql; /* in the database's encoding */
     size_t ncolumns;
+    List *externals;
+    int patience_ms; /* as in a Socket */
     const char *final;      /* the value of that setting, or NULL */
     bool is_refused_late;   /* a refusal may come from another server, so the start lasts until the first rows */
     bool aggregates;        /* the SQL does, and so needs the settings of OPTIONAL_AGGREGATES */
@@ -45,7 +57,7 @@ typedef struct QueryStats
     uint64 received_rows, received_bytes; /* off the socket */
 } QueryStats;
 
-/* Sends a SELECT and waits for its header, which must have ncolumns columns. NULL if the request is withdrawn. */
+/* Sends a SELECT or INSERT and waits for its header, which must have ncolumns columns. NULL if the request is withdrawn. */
 RemoteQuery *query_start(Request *request);
 
 /* The result's types. Valid until query_end. */
@@ -54,13 +66,22 @@ const chc_block *query_header(const RemoteQuery *query);
 /* The next rows, valid until the next call. NULL after the last, or once the request is withdrawn. */
 const chc_block *query_next(RemoteQuery *query);
 
+/* For an INSERT: sends a block that is in frames. */
+void query_send(RemoteQuery *query, chc_bytes frames);
+
+/* Waits until the server has stored them all. */
+void query_finish(RemoteQuery *query);
+
 /* The figures so far. They outlast an error. */
 QueryStats query_stats(const RemoteQuery *query);
 
 /* Frees the query, and cancels it if rows remain. */
 void query_end(RemoteQuery *query);
 
-/* Runs any statement to its end, and drops its rows. */
+/* Runs a statement to its end, and drops its rows. */
+void query_run(Request *request);
+
+/* The same for any that a user gives. */
 void query_execute(Account account, const char *sql);
 
 #endif

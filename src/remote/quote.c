@@ -35,6 +35,28 @@ append_literal(StringInfo sql, const char *text)
     append_quoted(sql, text, '\'');
 }
 
+static char *
+quoted(const char *text, char quote)
+{
+    StringInfoData sql;
+
+    initStringInfo(&sql);
+    append_quoted(&sql, text, quote);
+    return sql.data;
+}
+
+char *
+quoted_name(const char *name)
+{
+    return quoted(name, '`');
+}
+
+char *
+text_literal(const char *text)
+{
+    return quoted(text, '\'');
+}
+
 const char *
 to_remote_encoding(const char *text)
 {

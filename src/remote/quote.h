@@ -8,6 +8,8 @@
 
 void append_identifier(StringInfo sql, const char *name);
 void append_literal(StringInfo sql, const char *text);
+char *quoted_name(const char *name);
+char *text_literal(const char *text);
 
 /* Everything sent to ClickHouse is in UTF-8. This may return its argument. */
 const char *to_remote_encoding(const char *text);

@@ -46,6 +46,24 @@ static const FixedSetting for_aggregates[] = {
     {"optimize_trivial_approximate_count_query", "0"},
 };
 
+/* The rows are stored by the time the server says so, and are sent in the table's own types. */
+static const FixedSetting for_inserts[] = {
+    {"async_insert", "0"},
+    {"distributed_foreground_insert", "1"},
+    {"low_cardinality_allow_in_native_format", "1"},
+    {"input_format_native_decode_types_in_binary_format", "0"},
+    {"insert_deduplication_token", NULL}, /* the query's id, so that no block is dropped as a repeat */
+};
+
+/* The change is done on every replica by then. A constant is sent as a subquery, which counts as nondeterministic. */
+static const FixedSetting for_changes[] = {
+    {"mutations_sync", "2"},
+    {"lightweight_deletes_sync", "2"},
+    {"alter_sync", "2"},
+    {"allow_nondeterministic_mutations", "1"},
+    {"mutations_execute_subqueries_on_initiator", "0"},
+};
+
 /* In the order of their bits. */
 static const char *const optional[] = {
     "network_compression_method",
@@ -62,10 +80,10 @@ static const char *const optional[] = {
 static_assert(OPTIONAL_AGGREGATES == 1 << lengthof(optional), "the bit must follow those of the optional settings");
 
 static chc_setting *
-add_fixed(chc_setting *next, const FixedSetting *settings, size_t count)
+add_fixed(chc_setting *next, const chc_query *query, const FixedSetting *settings, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        *next++ = (chc_setting){.name = settings[i].name, .value = settings[i].value};
+        *next++ = (chc_setting){.name = settings[i].name, .value = settings[i].value != NULL ? settings[i].value : query->id};
     return next;
 }
 
@@ -75,7 +93,8 @@ choose_settings(chc_query *query, const SettingNeeds *needs, unsigned refused)
     static const char *const methods[] = {[CHC_COMP_NONE] = "NONE", [CHC_COMP_LZ4] = "LZ4", [CHC_COMP_ZSTD] = "ZSTD"};
     const char *sends_counters = refused == 0 ? "0" : NULL; /* not worth a second refusal */
     const char *values[lengthof(optional)] = {methods[needs->compression], needs->final, "0", "0", sends_counters};
-    size_t most = list_length(needs->of_user) + lengthof(required) + lengthof(for_aggregates) + lengthof(optional);
+    size_t most = list_length(needs->of_user) + lengthof(required) + lengthof(for_aggregates) + lengthof(for_inserts) +
+                  lengthof(for_changes) + lengthof(optional);
     chc_setting *next = palloc(most * sizeof(*next));
     ListCell *cell;
 
@@ -88,9 +107,13 @@ choose_settings(chc_query *query, const SettingNeeds *needs, unsigned refused)
 
         *next++ = (chc_setting){setting->name, to_remote_encoding(setting->value), setting->flags};
     }
-    next = add_fixed(next, required, lengthof(required));
+    next = add_fixed(next, query, required, lengthof(required));
     if (needs->aggregates)
-        next = add_fixed(next, for_aggregates, lengthof(for_aggregates));
+        next = add_fixed(next, query, for_aggregates, lengthof(for_aggregates));
+    if (needs->purpose == PURPOSE_INSERT)
+        next = add_fixed(next, query, for_inserts, lengthof(for_inserts));
+    if (needs->purpose == PURPOSE_CHANGE)
+        next = add_fixed(next, query, for_changes, lengthof(for_changes));
     for (size_t i = 0; i < lengthof(optional); i++)
         if (values[i] != NULL && !(refused >> i & 1))
             *next++ = (chc_setting){.name = optional[i], .value = values[i]};

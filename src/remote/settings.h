@@ -22,8 +22,16 @@ typedef struct FixedSetting
     const char *value;
 } FixedSetting;
 
+typedef enum Purpose
+{
+    PURPOSE_READ,
+    PURPOSE_INSERT,
+    PURPOSE_CHANGE, /* DELETE, UPDATE or TRUNCATE */
+} Purpose;
+
 typedef struct SettingNeeds
 {
+    Purpose purpose;
     chc_compression compression;
     const char *final; /* the value of that setting, or NULL */
     bool aggregates;

@@ -64,21 +64,27 @@ prepare_wait_set(pgsocket fd, int readiness)
     wait_set_fd = fd;
 }
 
+static TimestampTz
+deadline_after(int timeout_ms)
+{
+    return timeout_ms > 0 ? TimestampTzPlusMilliseconds(GetCurrentTimestamp(), (int64) timeout_ms) : 0;
+}
+
 void
 socket_set_timeout(Socket *sock, int timeout_ms)
 {
-    sock->deadline = timeout_ms > 0 ? TimestampTzPlusMilliseconds(GetCurrentTimestamp(), (int64) timeout_ms) : 0;
+    sock->deadline = deadline_after(timeout_ms);
 }
 
 static int
 wait_until_ready(const Socket *sock, int readiness, chc_error *err)
 {
+    TimestampTz deadline = sock->deadline == 0 ? deadline_after(sock->patience_ms) : sock->deadline;
     WaitEvent event = {};
 
     while (!(event.events & readiness))
     {
-        long timeout_ms =
-            sock->deadline != 0 ? TimestampDifferenceMilliseconds(GetCurrentTimestamp(), sock->deadline) : -1;
+        long timeout_ms = deadline != 0 ? TimestampDifferenceMilliseconds(GetCurrentTimestamp(), deadline) : -1;
 
         if (timeout_ms == 0 || sock->aborting)
             return chc_fail(err, CHC_ERR_IO, "timed out");

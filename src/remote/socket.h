@@ -15,6 +15,7 @@ typedef struct Socket
 {
     pgsocket fd;
     TimestampTz deadline;       /* 0 for none */
+    int patience_ms;            /* the longest that one wait may take; 0 for no limit */
     bool aborting;              /* neither wait nor raise: what cannot be done at once fails */
     bool is_drained;            /* the last call was a write, or a read that left nothing */
     bool is_loopback;           /* the peer is on this machine */

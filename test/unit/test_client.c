@@ -99,7 +99,7 @@ put_result(size_t max_rows)
     chc_put_varint(&script, CHC_SERVER_PROFILE_INFO);
     chc_put_varint(&script, total);
     chc_put(&script, "\x01\x01\x00\x01\x01", 5);
-    chc_put_empty_block(&empty);
+    chc_put_block_start(&empty, 0, 0);
     put_framed(CHC_SERVER_DATA, &empty);
     chc_put_varint(&script, CHC_SERVER_END_OF_STREAM);
 }

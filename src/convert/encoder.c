@@ -1,0 +1,154 @@
+/*
+ * encoder.c: what all encoders share.
+ */
+#include "postgres.h"
+
+#include "convert/allocator.h"
+#include "convert/encoder.h"
+
+/* A buffer doubles as it grows, so its sizes add up to about twice the last. */
+static void *
+count_and_reallocate(void *ud, void *memory, size_t size)
+{
+    Workspace *workspace = ud;
+
+    workspace->bytes += size;
+    return context_reallocate(workspace->context, memory, size);
+}
+
+void
+workspace_init(Workspace *workspace, MemoryContext context)
+{
+    *workspace = (Workspace){
+        .context = context,
+        .allocator = {.reallocate = count_and_reallocate, .release = context_release, .ud = workspace},
+        .arena = {.allocator = &workspace->allocator},
+    };
+}
+
+/* An empty String is one zero too, and so is an empty Tuple. */
+static void
+add_zeros(Encoder *self)
+{
+    if (self->remote->width <= sizeof(uint64))
+        chc_put_integer(&self->data, 0, Max(self->remote->width, 1));
+    else
+        chc_put_zeros(&self->data, self->remote->width);
+}
+
+static void
+put_nothing(Encoder *self, chc_output *out)
+{
+}
+
+static void
+put_data(Encoder *self, chc_output *out)
+{
+    chc_put_output(out, &self->data);
+}
+
+void *
+encoder_new(size_t size, AddFn add, Workspace *workspace, const chc_type *remote, Oid type)
+{
+    Encoder *encoder = palloc0(size);
+
+    *encoder = (Encoder){.add = add,
+                         .add_default = add_zeros,
+                         .put_prefix = put_nothing,
+                         .put_values = put_data,
+                         .remote = remote,
+                         .type = type,
+                         .workspace = workspace,
+                         .data = {.allocator = &workspace->allocator}};
+    return encoder;
+}
+
+static void
+add_inner_default(Encoder *self)
+{
+    self->inner->add_default(self->inner);
+}
+
+static void
+put_inner_prefix(Encoder *self, chc_output *out)
+{
+    self->inner->put_prefix(self->inner, out);
+}
+
+static void
+put_inner_values(Encoder *self, chc_output *out)
+{
+    self->inner->put_values(self->inner, out);
+}
+
+/* One that makes what inner takes from another type. */
+void *
+encoder_before(size_t size, AddFn add, Encoder *inner, Oid type)
+{
+    Encoder *encoder = encoder_new(size, add, inner->workspace, inner->remote, type);
+
+    encoder->inner = inner;
+    encoder->add_default = add_inner_default;
+    encoder->put_prefix = put_inner_prefix;
+    encoder->put_values = put_inner_values;
+    return encoder;
+}
+
+Unfit *
+encoder_add_null(Encoder *encoder)
+{
+    if (unlikely(!chc_type_is_nullable(encoder->remote)))
+        return unfit_thing(encoder->remote, UNFIT_NULL, "null value");
+    encoder->add_default(encoder);
+    return NULL;
+}
+
+Unfit *
+encoder_add_part(Encoder *encoder, JsonbValue *part)
+{
+    return part->type == jbvNull ? encoder_add_null(encoder) : encoder_add(encoder, PointerGetDatum(part));
+}
+
+JsonbValue *
+json_root(Datum jsonb, JsonbValue *root)
+{
+    Jsonb *whole = DatumGetJsonbP(jsonb);
+
+    if (!JsonbExtractScalar(&whole->root, root))
+        JsonbToJsonbValue(whole, root);
+    return root;
+}
+
+static Unfit *
+add_jsonb(Encoder *self, Datum value)
+{
+    return encoder_add_part(self->inner, json_root(value, &(JsonbValue){}));
+}
+
+Encoder *
+jsonb_encoder(Encoder *inner)
+{
+    return encoder_before(sizeof(Encoder), add_jsonb, inner, JSONBOID);
+}
+
+bool
+try_input(PGFunction input, const char *text, Datum *value)
+{
+    MemoryContext caller = CurrentMemoryContext;
+    volatile bool is_valid = true;
+
+    PG_TRY();
+    {
+        *value = DirectFunctionCall3(input, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+    }
+    PG_CATCH();
+    {
+        if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+            PG_RE_THROW();
+        MemoryContextSwitchTo(caller);
+        FlushErrorState();
+        is_valid = false;
+    }
+    PG_END_TRY();
+    return is_valid;
+}

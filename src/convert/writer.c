@@ -1,0 +1,167 @@
+/*
+ * writer.c: run the encoders of a block. They are made anew for each, so none has to know how to empty itself.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+
+#include "convert/allocator.h"
+#include "convert/mapping.h"
+#include "convert/printable.h"
+#include "convert/shape.h"
+#include "convert/writer.h"
+#include "native/block.h"
+
+/* What a long statement keeps from block to block, so that the system need not map pages for each. */
+#define KEPT_BYTES ((size_t) 4 * 1024 * 1024)
+#define MAX_PIECE_BYTES ((size_t) 32 * 1024 * 1024)
+
+static void
+name_the_column(void *arg)
+{
+    const BlockWriter *writer = arg;
+
+    errcontext("column \"%s\" of foreign table \"%s\"", writer->current->name, writer->table);
+}
+
+static void
+raise_mismatch(const BlockWriter *writer, const ColumnWriter *column)
+{
+    if (!chc_type_is_readable(column->remote))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot write column \"%s\" of foreign table \"%s\"", column->name, writer->table),
+                errdetail("The remote type %s is not supported.", printable_type(column->remote)));
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("column \"%s\" of foreign table \"%s\" does not match its remote type", column->name, writer->table),
+            errdetail("%s", bind_shapes(column->remote, column->type, column->typmod)->mismatch));
+}
+
+static void
+make_encoders(BlockWriter *writer, MemoryContext context)
+{
+    ErrorContextCallback callback = {.previous = error_context_stack, .callback = name_the_column, .arg = writer};
+    MemoryContext caller = MemoryContextSwitchTo(context);
+
+    writer->nrows = writer->first_row_bytes = 0;
+    workspace_init(&writer->workspace, context);
+    for (ColumnWriter *column = writer->columns; column < writer->columns + writer->ncolumns; column++)
+    {
+        writer->current = column;
+        error_context_stack = &callback;
+        column->encoder = make_encoder(&writer->workspace, column->remote, column->type, column->typmod);
+        error_context_stack = callback.previous;
+        if (column->encoder == NULL)
+            raise_mismatch(writer, column);
+    }
+    MemoryContextSwitchTo(caller);
+}
+
+BlockWriter *
+writer_new(const char *table, ColumnWriter *columns, int ncolumns)
+{
+    BlockWriter *writer = palloc(sizeof(*writer));
+
+    *writer = (BlockWriter){.table = table, .columns = columns, .ncolumns = ncolumns};
+    make_encoders(writer, AllocSetContextCreate(CurrentMemoryContext, "chc_fdw block", ALLOCSET_DEFAULT_SIZES));
+    return writer;
+}
+
+void
+writer_clear(BlockWriter *writer)
+{
+    MemoryContext context = writer->workspace.context;
+
+    if (IsA(context, GenerationContext) || writer->workspace.bytes < KEPT_BYTES / 4)
+        MemoryContextReset(context);
+    else
+    {
+        context = GenerationContextCreate(MemoryContextGetParent(context), "chc_fdw block", KEPT_BYTES, KEPT_BYTES,
+                                          MAX_PIECE_BYTES);
+        MemoryContextDelete(writer->workspace.context);
+    }
+    make_encoders(writer, context);
+}
+
+void
+writer_add(BlockWriter *writer, const Datum *values, const bool *isnull)
+{
+    ErrorContextCallback callback = {.previous = error_context_stack, .callback = name_the_column, .arg = writer};
+    const ColumnWriter *end = writer->columns + writer->ncolumns;
+    Unfit *unfit = NULL;
+
+    error_context_stack = &callback;
+    for (const ColumnWriter *column = writer->columns; column < end && likely(unfit == NULL); column++)
+    {
+        writer->current = column;
+        unfit = isnull[column->index] ? encoder_add_null(column->encoder)
+                                      : encoder_add(column->encoder, values[column->index]);
+    }
+    error_context_stack = callback.previous;
+    if (unlikely(unfit != NULL))
+        unfit_raise(unfit, writer->current->name, writer->table);
+    if (writer->nrows++ == 0)
+        writer->first_row_bytes = writer->workspace.bytes;
+}
+
+static void
+put_values(const ColumnWriter *column, int member, chc_output *out)
+{
+    if (column->is_flattened)
+    {
+        put_nested_member(column->encoder, member, out);
+        return;
+    }
+    column->encoder->put_prefix(column->encoder, out);
+    column->encoder->put_values(column->encoder, out);
+}
+
+static chc_bytes
+bytes_of(const char *string)
+{
+    return (chc_bytes){string, strlen(string)};
+}
+
+static chc_bytes
+finished(const chc_output *out)
+{
+    chc_error err;
+
+    must_fit(chc_output_status(out, &err), &err);
+    return (chc_bytes){(const char *) out->chunk->data, out->len};
+}
+
+chc_bytes
+writer_block(BlockWriter *writer)
+{
+    chc_output out = {.allocator = &writer->workspace.allocator};
+    MemoryContext caller = MemoryContextSwitchTo(writer->workspace.context);
+    size_t ncolumns = 0;
+    ListCell *cell;
+
+    (void) chc_output_reserve(&out, writer->workspace.bytes / 2);
+    for (int i = 0; i < writer->ncolumns; i++)
+        ncolumns += list_length(writer->columns[i].wire);
+    chc_put_block_start(&out, ncolumns, writer->nrows);
+    for (const ColumnWriter *column = writer->columns; column < writer->columns + writer->ncolumns; column++)
+    {
+        foreach(cell, column->wire)
+        {
+            const WireColumn *wire = lfirst(cell);
+
+            chc_put_column_start(&out, bytes_of(wire->name), bytes_of(wire->type));
+            put_values(column, foreach_current_index(cell), &out);
+        }
+    }
+    MemoryContextSwitchTo(caller);
+    return finished(&out);
+}
+
+chc_bytes
+writer_lone_value(BlockWriter *writer, int member)
+{
+    chc_output out = {.allocator = &writer->workspace.allocator};
+
+    chc_put_lone_value_start(&out, bytes_of(((WireColumn *) list_nth(writer->columns->wire, member))->type));
+    put_values(writer->columns, member, &out);
+    return finished(&out);
+}

@@ -1,0 +1,104 @@
+/*
+ * constraints.c: CHECK constraints and partition bounds. ExecConstraints cannot pass over what the server computes.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "utils/partcache.h"
+#include "utils/rel.h"
+
+#include "exec/constraints.h"
+#include "plan/modify_plan.h"
+
+typedef struct Check
+{
+    const char *name;
+    List *columns;
+    ExprState *state;
+} Check;
+
+Constraints
+table_constraints(ResultRelInfo *table, EState *estate, bool is_routed)
+{
+    Relation relation = table->ri_RelationDesc;
+    const TupleConstr *declared = RelationGetDescr(relation)->constr;
+    Constraints constraints = {.table = table, .estate = estate};
+
+    for (int i = 0; declared != NULL && i < declared->num_check; i++)
+    {
+#if PG_VERSION_NUM >= 180000
+        if (!declared->check[i].ccenforced)
+            continue;
+#endif
+        Node *expression = stringToNode(declared->check[i].ccbin);
+        Check *check = palloc(sizeof(*check));
+
+        *check = (Check){pstrdup(declared->check[i].ccname), columns_read(expression, relation),
+                         ExecPrepareExpr((Expr *) expression, estate)};
+        constraints.checks = lappend(constraints.checks, check);
+    }
+    if (!is_routed)
+        constraints.partition_key = columns_read((Node *) RelationGetPartitionQual(relation), relation);
+    return constraints;
+}
+
+List *
+narrow_constraints(Constraints *constraints, List *changed)
+{
+    ListCell *cell;
+
+    if (list_intersection_int(constraints->partition_key, changed) == NIL)
+        constraints->partition_key = NIL;
+
+    List *read = list_copy(constraints->partition_key);
+
+    foreach(cell, constraints->checks)
+    {
+        const Check *check = lfirst(cell);
+
+        if (list_intersection_int(check->columns, changed) == NIL)
+            constraints->checks = foreach_delete_current(constraints->checks, cell);
+        else
+            read = list_concat_unique_int(read, check->columns);
+    }
+    return read;
+}
+
+static bool
+reads_any(const Check *check, const Bitmapset *columns)
+{
+    return columns != NULL && bms_overlap_list(columns, check->columns);
+}
+
+void
+check_constraints(const Constraints *constraints, TupleTableSlot *row, const Bitmapset *unknown)
+{
+    Relation table = constraints->table->ri_RelationDesc;
+    ExprContext *context = GetPerTupleExprContext(constraints->estate);
+    ListCell *cell;
+
+    context->ecxt_scantuple = row;
+    foreach(cell, constraints->checks)
+    {
+        const Check *check = lfirst(cell);
+
+        if (!reads_any(check, unknown) && !ExecCheck(check->state, context))
+            ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+                    errmsg("new row for relation \"%s\" violates check constraint \"%s\"",
+                           RelationGetRelationName(table), check->name),
+                    errtableconstraint(table, check->name));
+    }
+    if (constraints->partition_key != NIL && !ExecPartitionCheck(constraints->table, row, constraints->estate, false))
+        ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+                errmsg("new row for relation \"%s\" violates partition constraint", RelationGetRelationName(table)),
+                errtable(table));
+}
+
+void
+raise_not_null(Relation table, AttrNumber attnum)
+{
+    ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
+            errmsg("null value in column \"%s\" of relation \"%s\" violates not-null constraint",
+                   NameStr(TupleDescAttr(RelationGetDescr(table), attnum - 1)->attname), RelationGetRelationName(table)),
+            errtablecol(table, attnum));
+}

@@ -1,0 +1,183 @@
+/*
+ * insert.c: the executor's side of INSERT and COPY FROM, also of rows that are routed to a partition.
+ */
+#include "postgres.h"
+
+#include "access/sysattr.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "exec/callbacks.h"
+#include "exec/constraints.h"
+#include "exec/left_out.h"
+#include "exec/sink.h"
+#include "plan/modify_plan.h"
+
+typedef struct Insert
+{
+    InsertPlan plan;
+    Oid userid;
+    bool is_routed;
+    bool is_started; /* the rest is set at the first row, since a statement without rows needs no server */
+
+    Sink sink;
+    LeftOut left_out;
+    Constraints constraints;
+    TupleTableSlot *filled; /* for a row with the defaults of left_out */
+
+    /* Of the rows so far */
+    Bitmapset *unknown; /* the columns that are left to the server */
+    List *not_null;     /* those that are written, and declared so */
+} Insert;
+
+Oid
+writing_user(ResultRelInfo *table, EState *estate)
+{
+#if PG_VERSION_NUM >= 160000
+    return ExecGetResultRelCheckAsUser(table, estate);
+#else
+    const ResultRelInfo *named = table->ri_RangeTableIndex != 0 ? table : table->ri_RootResultRelInfo;
+    Oid view_owner = exec_rt_fetch(named->ri_RangeTableIndex, estate)->checkAsUser;
+
+    return OidIsValid(view_owner) ? view_owner : GetUserId();
+#endif
+}
+
+static void
+begin_modify(ModifyTableState *node, ResultRelInfo *table, List *fdw_private, int index, int eflags)
+{
+    if (node->operation != CMD_INSERT)
+        return;
+
+    Insert *insert = table->ri_FdwState = palloc0(sizeof(*insert));
+
+    insert->plan = insert_plan_of(fdw_private);
+    insert->userid = writing_user(table, node->ps.state);
+}
+
+/* For COPY and routed rows, privileges record which columns were named. A row that an UPDATE moves has them all. */
+static void
+begin_insert(ModifyTableState *node, ResultRelInfo *table)
+{
+    const TriggerDesc *triggers = table->ri_TrigDesc;
+    const Bitmapset *named = ExecGetInsertedCols(table, node->ps.state);
+    Insert *insert = table->ri_FdwState = palloc0(sizeof(*insert));
+
+    if (table->ri_usesFdwDirectModify)
+        refuse_change(CMD_UPDATE, RelationGetRelid(table->ri_RelationDesc), "it also moves rows into that partition");
+    for (int attnum = 1; attnum <= RelationGetNumberOfAttributes(table->ri_RelationDesc); attnum++)
+        if (node->operation != CMD_INSERT || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, named))
+            insert->plan.given = lappend_int(insert->plan.given, attnum);
+    insert->userid = writing_user(table, node->ps.state);
+    insert->is_routed = table->ri_RootResultRelInfo != NULL && (triggers == NULL || !triggers->trig_insert_before_row);
+}
+
+static void
+start(Insert *insert, ResultRelInfo *table, EState *estate)
+{
+    MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
+
+    sink_open(&insert->sink, table->ri_RelationDesc, insert->userid,
+              Max(list_length(estate->es_tuple_routing_result_relations), 1));
+    check_maybe_left(&insert->sink.target, insert->plan.maybe_left, estate->es_sourceText);
+    insert->left_out = find_left_out(&insert->sink.target, table, insert->plan.given);
+    insert->constraints = table_constraints(table, estate, insert->is_routed);
+    if (insert->left_out.filled != NIL)
+        insert->filled = MakeTupleTableSlot(CreateTupleDescCopy(RelationGetDescr(table->ri_RelationDesc)), &TTSOpsVirtual);
+    insert->is_started = true;
+    MemoryContextSwitchTo(caller);
+}
+
+static TupleTableSlot *
+fill_in(const Insert *insert, const TupleTableSlot *given)
+{
+    TupleTableSlot *row = ExecClearTuple(insert->filled);
+    ListCell *attnum, *value;
+
+    memcpy(row->tts_values, given->tts_values, given->tts_nvalid * sizeof(Datum));
+    memcpy(row->tts_isnull, given->tts_isnull, given->tts_nvalid * sizeof(bool));
+    forboth(attnum, insert->left_out.filled, value, insert->left_out.defaults)
+    {
+        if (!row->tts_isnull[lfirst_int(attnum) - 1])
+            continue;
+        row->tts_values[lfirst_int(attnum) - 1] = lfirst_node(Const, value)->constvalue;
+        row->tts_isnull[lfirst_int(attnum) - 1] = lfirst_node(Const, value)->constisnull;
+    }
+    return ExecStoreVirtualTuple(row);
+}
+
+static inline bool
+has_same_columns(const Insert *insert, const bool *isnull)
+{
+    ListCell *cell;
+
+    foreach(cell, insert->left_out.optional)
+        if (isnull[lfirst_int(cell) - 1] != bms_is_member(lfirst_int(cell), insert->unknown))
+            return false;
+    return insert->sink.writer != NULL;
+}
+
+static void
+choose_columns(Insert *insert, const bool *isnull)
+{
+    TupleDesc desc = RelationGetDescr(insert->sink.target.table);
+    Bitmapset *unknown;
+    List *attnums = columns_to_write(&insert->left_out, &insert->sink.target, isnull, &unknown);
+    ListCell *cell;
+
+    sink_set_columns(&insert->sink, attnums);
+
+    MemoryContext caller = MemoryContextSwitchTo(insert->sink.columns_context);
+
+    insert->unknown = bms_copy(unknown);
+    insert->not_null = NIL;
+    foreach(cell, attnums)
+        if (TupleDescAttr(desc, lfirst_int(cell) - 1)->attnotnull)
+            insert->not_null = lappend_int(insert->not_null, lfirst_int(cell));
+    MemoryContextSwitchTo(caller);
+}
+
+static TupleTableSlot *
+insert_row(EState *estate, ResultRelInfo *table, TupleTableSlot *row, TupleTableSlot *plan_row)
+{
+    Insert *insert = table->ri_FdwState;
+    MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
+    ListCell *cell;
+
+    if (unlikely(!insert->is_started))
+        start(insert, table, estate);
+    slot_getallattrs(row);
+    if (unlikely(insert->filled != NULL))
+        row = fill_in(insert, row);
+    if (unlikely(!has_same_columns(insert, row->tts_isnull)))
+        choose_columns(insert, row->tts_isnull);
+    foreach(cell, insert->not_null)
+        if (unlikely(row->tts_isnull[lfirst_int(cell) - 1]))
+            raise_not_null(table->ri_RelationDesc, (AttrNumber) lfirst_int(cell));
+    if (insert->constraints.checks != NIL || insert->constraints.partition_key != NIL)
+        check_constraints(&insert->constraints, row, insert->unknown);
+    sink_add(&insert->sink, row->tts_values, row->tts_isnull);
+    MemoryContextSwitchTo(caller);
+    return row;
+}
+
+static void
+end_insert(EState *estate, ResultRelInfo *table)
+{
+    Insert *insert = table->ri_FdwState;
+
+    if (insert != NULL && insert->is_started)
+        sink_close(&insert->sink);
+}
+
+void
+add_insert_callbacks(FdwRoutine *routine)
+{
+    routine->BeginForeignModify = begin_modify;
+    routine->BeginForeignInsert = begin_insert;
+    routine->ExecForeignInsert = insert_row;
+    routine->EndForeignModify = end_insert;
+    routine->EndForeignInsert = end_insert;
+}

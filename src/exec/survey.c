@@ -1,0 +1,157 @@
+/*
+ * survey.c: each row is put together as it will be, as far as anything reads it. Its new values go through the
+ * encoders of an INSERT, whose blocks are dropped.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "utils/rel.h"
+
+#include "exec/constraints.h"
+#include "exec/rows.h"
+#include "exec/survey.h"
+
+#define BLOCK_BYTES ((size_t) 1024 * 1024)
+
+typedef struct Survey
+{
+    const WriteTarget *target;
+    const ChangePlan *plan;
+    Constraints constraints;
+    BlockWriter *writer;
+    TupleTableSlot *row;
+    List *positions; /* in the row, for each target of the scan */
+} Survey;
+
+static void
+add_target(Survey *survey, Query *query, Expr *value, int attnum)
+{
+    survey->positions = lappend_int(survey->positions, attnum - 1);
+    query->targetList =
+        lappend(query->targetList, makeTargetEntry(value, (AttrNumber) list_length(survey->positions), NULL, false));
+}
+
+/* Constants go straight into the row. */
+static Query *
+scan_query(Survey *survey)
+{
+    const ChangePlan *plan = survey->plan;
+    TupleTableSlot *row = survey->row;
+    Query *query = memcpy(palloc(sizeof(Query)), plan->query, sizeof(Query));
+    List *read = list_union_int(plan->returned, narrow_constraints(&survey->constraints, plan->assigned));
+    ListCell *attnum, *entry;
+
+    query->targetList = NIL;
+    memset(row->tts_isnull, true, row->tts_tupleDescriptor->natts * sizeof(bool));
+    forboth(attnum, plan->assigned, entry, plan->query->targetList)
+    {
+        Expr *value = lfirst_node(TargetEntry, entry)->expr;
+
+        if (!IsA(value, Const))
+            add_target(survey, query, value, lfirst_int(attnum));
+        else
+        {
+            row->tts_values[lfirst_int(attnum) - 1] = ((Const *) value)->constvalue;
+            row->tts_isnull[lfirst_int(attnum) - 1] = ((Const *) value)->constisnull;
+        }
+    }
+    foreach(attnum, list_difference_int(read, plan->assigned))
+    {
+        Form_pg_attribute column = TupleDescAttr(row->tts_tupleDescriptor, lfirst_int(attnum) - 1);
+        const RemoteColumn *remote = find_target_column(survey->target, column->attnum);
+
+        if (plan->assigned != NIL && remote != NULL && is_computed(remote))
+            refuse_change(CMD_UPDATE, survey->target->remote.relid,
+                          psprintf("RETURNING or a constraint needs the new value of column \"%s\", which it computes",
+                                   NameStr(column->attname)));
+        add_target(survey, query,
+                   (Expr *) makeVar(1, column->attnum, column->atttypid, column->atttypmod, column->attcollation, 0),
+                   column->attnum);
+    }
+    return query;
+}
+
+static BlockWriter *
+new_writer(const WriteTarget *target, List *assigned)
+{
+    ColumnWriter *columns = palloc(list_length(assigned) * sizeof(ColumnWriter));
+    ListCell *cell;
+
+    foreach(cell, assigned)
+        columns[foreach_current_index(cell)] = target_column(target, (AttrNumber) lfirst_int(cell));
+    return writer_new(target->destination.label, columns, list_length(assigned));
+}
+
+static void
+check_row(const Survey *survey)
+{
+    TupleTableSlot *row = survey->row;
+    ListCell *cell;
+
+    foreach(cell, survey->plan->assigned)
+        if (row->tts_isnull[lfirst_int(cell) - 1] && TupleDescAttr(row->tts_tupleDescriptor, lfirst_int(cell) - 1)->attnotnull)
+            raise_not_null(survey->target->table, (AttrNumber) lfirst_int(cell));
+    check_constraints(&survey->constraints, row, NULL);
+    writer_add(survey->writer, row->tts_values, row->tts_isnull);
+    if (writer_is_full(survey->writer, BLOCK_BYTES))
+        writer_clear(survey->writer);
+}
+
+/* If nothing is fetched, all rows are alike. */
+static uint64
+read_rows(const Survey *survey, Rows *rows, Tuplestorestate *returned)
+{
+    EState *estate = survey->constraints.estate;
+    uint64 count = 0;
+
+    while (rows_next(rows, ExecClearTuple(survey->row)))
+    {
+        MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
+
+        if (rows->has_misfits)
+            rows_raise_misfit(rows);
+        check_row(survey);
+        MemoryContextSwitchTo(caller);
+        ResetPerTupleExprContext(estate);
+        CHECK_FOR_INTERRUPTS();
+        count++;
+        if (returned != NULL)
+            tuplestore_puttupleslot(returned, survey->row);
+        else if (survey->positions == NIL)
+        {
+            count += rows->count - rows->next;
+            rows->next = rows->count;
+        }
+    }
+    return count;
+}
+
+uint64
+survey_rows(ForeignScanState *node, const WriteTarget *target, const ChangePlan *plan, Tuplestorestate *returned)
+{
+    EState *estate = node->ss.ps.state;
+    Account account = target->remote.account;
+    Survey survey = {.target = target,
+                     .plan = plan,
+                     .constraints = table_constraints(node->resultRelInfo, estate, false),
+                     .writer = new_writer(target, plan->assigned),
+                     .row = ExecInitExtraTupleSlot(estate, RelationGetDescr(target->table), &TTSOpsVirtual)};
+    ScanRequest *request = palloc0(sizeof(*request));
+    uint64 count = 0;
+
+    request->given = (Statement){.query = scan_query(&survey), .account = account, .checks_results = true};
+    request->may_withdraw = true;
+
+    Rows *rows = rows_open(request, survey.positions, account.userid == GetUserId() ? GetUserId() : InvalidOid);
+
+    if (rows != NULL)
+    {
+        count = read_rows(&survey, rows, returned);
+        query_end(rows->query);
+    }
+    if (request->request.is_withdrawn)
+        refuse_change(((ForeignScan *) node->ss.ps.plan)->operation, target->remote.relid, request->statement.refusal);
+    return count;
+}

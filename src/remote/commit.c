@@ -1,0 +1,117 @@
+/*
+ * commit.c: ClickHouse cannot store several INSERTs as one. So each is started, which shows that its table is there and
+ * takes the rows, before anything is sent.
+ */
+#include "postgres.h"
+
+#include "storage/proc.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "remote/commit.h"
+#include "remote/outcome.h"
+
+/* An INSERT that would wait longer, or beside more others, is started again in its turn. The server may drop it. */
+#define MAX_WAITING 16
+#define MAX_WAIT_MS 10000
+
+/* PostgreSQL turns statement_timeout off before it commits. */
+static int
+patience_for(const Load *load)
+{
+    int timeout = load->destination.login.options.commit_timeout_ms;
+
+    return StatementTimeout > 0 && (timeout == 0 || StatementTimeout < timeout) ? StatementTimeout : timeout;
+}
+
+static RemoteQuery *
+start_load(const Load *load)
+{
+    return start_insert(&load->destination, patience_for(load));
+}
+
+static void
+note_stored(Outcome *outcome)
+{
+    bool is_listed = false;
+    ListCell *cell;
+
+    foreach(cell, outcome->stored)
+        is_listed |= strcmp(lfirst(cell), outcome->in_doubt) == 0;
+    if (!is_listed)
+        outcome->stored = lappend(outcome->stored, (char *) outcome->in_doubt);
+    outcome->in_doubt = NULL;
+}
+
+static void
+store_load(const Load *load, RemoteQuery *insert, Outcome *outcome)
+{
+    ListCell *cell;
+
+    outcome->in_doubt = load->destination.label;
+    outcome->is_change = false;
+    foreach(cell, load->segments)
+        for (SpoolRange rest = ((Segment *) lfirst(cell))->range; rest.start < rest.end;)
+            query_send(insert, spool_next(&rest));
+    query_finish(insert);
+    query_end(insert);
+    note_stored(outcome);
+}
+
+/* A change takes as long as it takes to rewrite the table, without a word from the server. */
+static void
+send_all(List *changes, List *loads, Outcome *outcome)
+{
+    RemoteQuery *waiting[MAX_WAITING] = {};
+    TimestampTz started_at = GetCurrentTimestamp();
+    ListCell *cell;
+
+    foreach(cell, loads)
+    {
+        RemoteQuery *insert = start_load(lfirst(cell));
+
+        if (changes == NIL && foreach_current_index(cell) < MAX_WAITING)
+            waiting[foreach_current_index(cell)] = insert;
+        else
+            query_end(insert);
+    }
+    foreach(cell, changes)
+    {
+        const Change *change = lfirst(cell);
+
+        pool_give_back(pool_take_as(&change->destination.login)); /* a failure to connect leaves no doubt */
+        *outcome = (Outcome){outcome->stored, change->destination.label, true, loads != NIL || change != llast(changes)};
+        run_change(change, StatementTimeout);
+        note_stored(outcome);
+    }
+    foreach(cell, loads)
+    {
+        RemoteQuery *insert = foreach_current_index(cell) < MAX_WAITING ? waiting[foreach_current_index(cell)] : NULL;
+
+        if (insert != NULL && TimestampDifferenceExceeds(started_at, GetCurrentTimestamp(), MAX_WAIT_MS))
+        {
+            query_end(insert);
+            insert = NULL;
+        }
+        outcome->has_more = lfirst(cell) != llast(loads);
+        store_load(lfirst(cell), insert != NULL ? insert : start_load(lfirst(cell)), outcome);
+    }
+}
+
+List *
+commit_writes(List *changes, List *loads)
+{
+    MemoryContext caller = CurrentMemoryContext;
+    Outcome *outcome = palloc0(sizeof(*outcome));
+
+    PG_TRY();
+    {
+        send_all(changes, loads, outcome);
+    }
+    PG_CATCH();
+    {
+        rethrow_with_outcome(outcome, caller);
+    }
+    PG_END_TRY();
+    return outcome->stored;
+}
