@@ -7,8 +7,8 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from tools import embedded_clickhouse
 from tools.scratch import free_port, scratch_folder
@@ -24,6 +24,7 @@ class ClickHouse:
     user: str = "default"
     password: str = ""
     embedded: bool = True  # and so has the users of embedded_clickhouse.xml
+    kill: Callable[[], None] | None = None
 
     def sql(self, sql: str, **settings: str) -> str:
         request = urllib.request.Request(
@@ -54,16 +55,20 @@ def embedded_server() -> Iterator[ClickHouse]:
     with scratch_folder() as home, open(home / "log", "wb") as log:
         command = [sys.executable, embedded_clickhouse.__file__, str(home), str(server.port), str(server.http_port)]
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+
+        def kill() -> None:
+            process.kill()
+            process.wait()
+
         try:
             deadline = time.monotonic() + START_TIMEOUT_S
             while not answers(server):
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"ClickHouse did not start:\n{(home / 'log').read_text(errors='replace')}")
                 time.sleep(0.1)
-            yield server
+            yield replace(server, kill=kill)
         finally:
-            process.kill()
-            process.wait()
+            kill()
 
 
 def answers(server: ClickHouse) -> bool:

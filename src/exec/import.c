@@ -14,9 +14,7 @@
 #include "executor/spi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
@@ -24,14 +22,12 @@
 #include "exec/callbacks.h"
 #include "exec/import_types.h"
 #include "remote/catalog.h"
-#include "remote/defaults.h"
 
 static const char unspellable[] = "Its name cannot be written in this database's encoding.";
 
 typedef struct Import
 {
     ImportTarget target;
-    Account account;
     const char *server;
     const char *database;
 } Import;
@@ -137,51 +133,6 @@ add_comment(Oid relid, int attnum, const char *comment)
         CreateComments(relid, RelationRelationId, attnum, comment);
 }
 
-/* The literal has to be read back as the same value. */
-static char *
-literal_of(const Const *value)
-{
-    int level = NewGUCNestLevel();
-    Oid output;
-    bool is_varlena;
-
-    (void) set_config_option("datestyle", "ISO", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-    (void) set_config_option("extra_float_digits", "1", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-    getTypeOutputInfo(value->consttype, &output, &is_varlena);
-
-    char *literal = quote_literal_cstr(OidOutputFunctionCall(output, value->constvalue));
-
-    AtEOXact_GUC(true, level);
-    return literal;
-}
-
-/* PostgreSQL turns DEFAULT in some rows of VALUES into NULL, unless it has the default itself. */
-static void
-copy_defaults(const Import *import, Oid relid, const char *table, List *columns)
-{
-    List *names = NIL, *constant = NIL, *values = NIL;
-    ListCell *cell, *value;
-
-    foreach(cell, columns)
-    {
-        RemoteColumn *column = lfirst(cell);
-        AttrNumber attnum = (AttrNumber) (foreach_current_index(cell) + 1);
-
-        if (column->origin != ORIGIN_DEFAULT || default_sql(column) == NULL || get_atttype(relid, attnum) == JSONBOID)
-            continue;
-        names = lappend(names, get_attname(relid, attnum, false));
-        constant = lappend(constant, column);
-        values = lappend(values, makeNullConst(get_atttype(relid, attnum), -1, InvalidOid));
-    }
-
-    List *known = fetch_defaults(import->account, constant, values);
-
-    forboth(cell, names, value, values)
-        if (list_member_ptr(known, lfirst(value)) && !lfirst_node(Const, value)->constisnull)
-            run_import_command(psprintf("ALTER FOREIGN TABLE %s ALTER %s SET DEFAULT %s", table,
-                                        quote_identifier(lfirst(cell)), literal_of(lfirst(value))));
-}
-
 /* Its remote name is always given, so that it can be renamed or moved. */
 static void
 import_table(const Import *import, const RemoteTable *table, const char *local_name)
@@ -209,7 +160,6 @@ import_table(const Import *import, const RemoteTable *table, const char *local_n
 
     Oid relid = get_relname_relid(local_name, import->target.namespace);
 
-    copy_defaults(import, relid, quote_qualified_identifier(import->target.schema, local_name), columns);
     add_comment(relid, 0, table->comment);
     foreach(cell, columns)
         add_comment(relid, foreach_current_index(cell) + 1, ((RemoteColumn *) lfirst(cell))->comment);
@@ -286,7 +236,6 @@ import_schema(ImportForeignSchemaStmt *stmt, Oid serverid)
 
     Account account = {serverid, GetUserId()};
     Import import = {.target = {stmt->local_schema, LookupCreationNamespace(stmt->local_schema), NIL},
-                     .account = account,
                      .server = stmt->server_name,
                      .database = resolve_database(stmt, account)};
     List *tables = fetch_tables(account, import.database, can_filter ? listed : NIL);

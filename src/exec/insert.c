@@ -17,7 +17,8 @@
 
 typedef struct Insert
 {
-    InsertPlan plan;
+    List *listed; /* attribute numbers */
+    ValuesDefaults in_values;
     Oid userid;
     bool is_routed;
     bool is_started; /* the rest is set at the first row, since a statement without rows needs no server */
@@ -53,7 +54,8 @@ begin_modify(ModifyTableState *node, ResultRelInfo *table, List *fdw_private, in
 
     Insert *insert = table->ri_FdwState = palloc0(sizeof(*insert));
 
-    insert->plan = insert_plan_of(fdw_private);
+    insert->listed = fdw_private;
+    insert->in_values = find_values_defaults(node, table->ri_RelationDesc);
     insert->userid = writing_user(table, node->ps.state);
 }
 
@@ -69,7 +71,7 @@ begin_insert(ModifyTableState *node, ResultRelInfo *table)
         refuse_change(CMD_UPDATE, RelationGetRelid(table->ri_RelationDesc), "it also moves rows into that partition");
     for (int attnum = 1; attnum <= RelationGetNumberOfAttributes(table->ri_RelationDesc); attnum++)
         if (node->operation != CMD_INSERT || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, named))
-            insert->plan.given = lappend_int(insert->plan.given, attnum);
+            insert->listed = lappend_int(insert->listed, attnum);
     insert->userid = writing_user(table, node->ps.state);
     insert->is_routed = table->ri_RootResultRelInfo != NULL && (triggers == NULL || !triggers->trig_insert_before_row);
 }
@@ -81,8 +83,7 @@ start(Insert *insert, ResultRelInfo *table, EState *estate)
 
     sink_open(&insert->sink, table->ri_RelationDesc, insert->userid,
               Max(list_length(estate->es_tuple_routing_result_relations), 1));
-    check_maybe_left(&insert->sink.target, insert->plan.maybe_left, estate->es_sourceText);
-    insert->left_out = find_left_out(&insert->sink.target, table, insert->plan.given);
+    insert->left_out = find_left_out(&insert->sink.target, table, insert->listed, insert->in_values);
     insert->constraints = table_constraints(table, estate, insert->is_routed);
     if (insert->left_out.filled != NIL)
         insert->filled = MakeTupleTableSlot(CreateTupleDescCopy(RelationGetDescr(table->ri_RelationDesc)), &TTSOpsVirtual);
@@ -100,7 +101,7 @@ fill_in(const Insert *insert, const TupleTableSlot *given)
     memcpy(row->tts_isnull, given->tts_isnull, given->tts_nvalid * sizeof(bool));
     forboth(attnum, insert->left_out.filled, value, insert->left_out.defaults)
     {
-        if (!row->tts_isnull[lfirst_int(attnum) - 1])
+        if (!is_unset(&insert->left_out, lfirst_int(attnum), row->tts_isnull))
             continue;
         row->tts_values[lfirst_int(attnum) - 1] = lfirst_node(Const, value)->constvalue;
         row->tts_isnull[lfirst_int(attnum) - 1] = lfirst_node(Const, value)->constisnull;
@@ -114,7 +115,7 @@ has_same_columns(const Insert *insert, const bool *isnull)
     ListCell *cell;
 
     foreach(cell, insert->left_out.optional)
-        if (isnull[lfirst_int(cell) - 1] != bms_is_member(lfirst_int(cell), insert->unknown))
+        if (is_unset(&insert->left_out, lfirst_int(cell), isnull) != bms_is_member(lfirst_int(cell), insert->unknown))
             return false;
     return insert->sink.writer != NULL;
 }

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
-#include "utils/formatting.h"
 #include "utils/partcache.h"
 #include "utils/rel.h"
 
@@ -81,10 +80,10 @@ must_be_given(const WriteTarget *target, int attnum, List *partition_key)
 }
 
 LeftOut
-find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed)
+find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed, ValuesDefaults in_values)
 {
     List *partition_key = columns_read((Node *) RelationGetPartitionQual(target->table), target->table);
-    LeftOut left_out = {};
+    LeftOut left_out = {.in_values = in_values};
 
     for (int attnum = 1; attnum <= RelationGetNumberOfAttributes(target->table); attnum++)
     {
@@ -94,7 +93,7 @@ find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed)
         if (attribute->attisdropped || (attribute->attgenerated && (generated == NULL || is_computed(generated) ||
                                                                     attribute->attgenerated != ATTRIBUTE_GENERATED_STORED)))
             continue;
-        if (attribute->attgenerated || list_member_int(listed, attnum) || must_be_given(target, attnum, partition_key))
+        if (attribute->attgenerated || (list_member_int(listed, attnum) && !list_member_int(in_values.columns, attnum)) || must_be_given(target, attnum, partition_key))
             left_out.given = lappend_int(left_out.given, attnum);
         else
             left_out.optional = lappend_int(left_out.optional, attnum);
@@ -102,31 +101,10 @@ find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed)
     left_out.returned =
         columns_read((Node *) list_make2(table->ri_returningList, table->ri_WithCheckOptions), target->table);
 
-    /* A block needs a column. And a trigger that sets one only in some rows would split them into many INSERTs. */
+    /* A block needs a column. And one that is set only in some rows would split them into many INSERTs. */
     fill_defaults(&left_out, target,
-                  left_out.given == NIL || has_row_trigger(table->ri_TrigDesc) ? left_out.optional : left_out.returned);
+                  left_out.given == NIL || has_row_trigger(table->ri_TrigDesc) ? left_out.optional : list_union_int(left_out.returned, in_values.columns));
     return left_out;
-}
-
-void
-check_maybe_left(const WriteTarget *target, List *maybe_left, const char *statement)
-{
-    ListCell *cell;
-
-    foreach(cell, maybe_left)
-    {
-        Form_pg_attribute attribute = attribute_of(target, lfirst_int(cell));
-        const RemoteColumn *column = find_target_column(target, attribute->attnum);
-
-        if (attribute->atthasdef || column == NULL || defaults_to_null(column) || is_computed(column) ||
-            strstr(asc_tolower(statement, strlen(statement)), "default") == NULL)
-            continue;
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("cannot tell DEFAULT from NULL for column \"%s\" of foreign table \"%s\"",
-                       NameStr(attribute->attname), target->destination.label),
-                errdetail("Only some rows of VALUES have it, and the default is ClickHouse's."),
-                errhint("Insert those rows in a statement of their own, or give the column a DEFAULT in PostgreSQL."));
-    }
 }
 
 List *
@@ -140,7 +118,7 @@ columns_to_write(const LeftOut *left_out, const WriteTarget *target, const bool 
     {
         int attnum = lfirst_int(cell);
 
-        if (!isnull[attnum - 1])
+        if (!is_unset(left_out, attnum, isnull))
             attnums = lappend_int(attnums, attnum);
         else if (list_member_int(left_out->returned, attnum))
             ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

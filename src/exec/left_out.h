@@ -5,27 +5,35 @@
 #ifndef CHC_EXEC_LEFT_OUT_H
 #define CHC_EXEC_LEFT_OUT_H
 
-#include "nodes/execnodes.h"
-
+#include "exec/values_defaults.h"
 #include "remote/target.h"
 
-/* Lists of attribute numbers. */
 typedef struct LeftOut
 {
-    List *given;     /* always written, even if NULL */
-    List *optional;  /* written unless they are NULL */
-    List *returned;  /* those of them that PostgreSQL goes on to read */
-    List *filled;    /* given columns that get a value from `defaults` in place of NULL */
-    List *defaults;  /* of Const */
+    ValuesDefaults in_values;
+
+    /* Lists of attribute numbers */
+    List *given;    /* always written */
+    List *optional; /* written only where they are set */
+    List *returned; /* those that PostgreSQL goes on to read */
+    List *filled;   /* given ones that get a value from `defaults` where they are not set */
+
+    List *defaults; /* of Const */
 } LeftOut;
 
-/* `listed` are those that the statement has values for. */
-LeftOut find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed);
+/* `listed` are the columns that the statement names. */
+LeftOut find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed, ValuesDefaults in_values);
 
-/* Raises an error if the statement may have DEFAULT for one of these columns in some rows, and that would matter. */
-void check_maybe_left(const WriteTarget *target, List *maybe_left, const char *statement);
+/* For an optional or filled column of the row that is being inserted. */
+static inline bool
+is_unset(const LeftOut *left_out, int attnum, const bool *isnull)
+{
+    return isnull[attnum - 1] && (left_out->in_values.columns == NIL ||
+                                  !list_member_int(left_out->in_values.columns, attnum) ||
+                                  bms_is_member(attnum, current_defaults(&left_out->in_values)));
+}
 
-/* The columns to write for such a row. Sets *unknown to the others. */
+/* The columns to write for that row. Sets *unknown to the others. */
 List *columns_to_write(const LeftOut *left_out, const WriteTarget *target, const bool *isnull, Bitmapset **unknown);
 
 #endif

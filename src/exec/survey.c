@@ -4,9 +4,11 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_aggregate_d.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "utils/fmgroids.h"
 #include "utils/rel.h"
 
 #include "exec/constraints.h"
@@ -99,14 +101,13 @@ check_row(const Survey *survey)
         writer_clear(survey->writer);
 }
 
-/* If nothing is fetched, all rows are alike. */
 static uint64
 read_rows(const Survey *survey, Rows *rows, Tuplestorestate *returned)
 {
     EState *estate = survey->constraints.estate;
     uint64 count = 0;
 
-    while (rows_next(rows, ExecClearTuple(survey->row)))
+    for (; rows_next(rows, ExecClearTuple(survey->row)); count++)
     {
         MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
 
@@ -116,15 +117,36 @@ read_rows(const Survey *survey, Rows *rows, Tuplestorestate *returned)
         MemoryContextSwitchTo(caller);
         ResetPerTupleExprContext(estate);
         CHECK_FOR_INTERRUPTS();
-        count++;
         if (returned != NULL)
             tuplestore_puttupleslot(returned, survey->row);
-        else if (survey->positions == NIL)
-        {
-            count += rows->count - rows->next;
-            rows->next = rows->count;
-        }
     }
+    return count;
+}
+
+/* For rows of which nothing is fetched, and which are therefore all alike. */
+static void
+ask_for_count(Survey *survey, Query *query)
+{
+    Aggref *count = makeNode(Aggref);
+
+    count->aggfnoid = F_COUNT_;
+    count->aggtype = INT8OID;
+    count->aggstar = true;
+    count->aggkind = AGGKIND_NORMAL;
+    query->hasAggs = true;
+    add_target(survey, query, (Expr *) count, 1);
+}
+
+static uint64
+read_count(const Survey *survey, Rows *rows)
+{
+    uint64 count = 0;
+
+    while (rows_next_batch(rows))
+        count += DatumGetInt64(rows->readers->batch.values[0]);
+    ExecStoreVirtualTuple(survey->row);
+    if (count > 0)
+        check_row(survey);
     return count;
 }
 
@@ -144,11 +166,16 @@ survey_rows(ForeignScanState *node, const WriteTarget *target, const ChangePlan 
     request->given = (Statement){.query = scan_query(&survey), .account = account, .checks_results = true};
     request->may_withdraw = true;
 
+    bool only_counts = survey.positions == NIL && returned == NULL;
+
+    if (only_counts)
+        ask_for_count(&survey, request->given.query);
+
     Rows *rows = rows_open(request, survey.positions, account.userid == GetUserId() ? GetUserId() : InvalidOid);
 
     if (rows != NULL)
     {
-        count = read_rows(&survey, rows, returned);
+        count = only_counts ? read_count(&survey, rows) : read_rows(&survey, rows, returned);
         query_end(rows->query);
     }
     if (request->request.is_withdrawn)

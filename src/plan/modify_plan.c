@@ -4,7 +4,6 @@
 #include "postgres.h"
 
 #include "access/table.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -17,12 +16,6 @@
 #include "plan/modify_plan.h"
 #include "plan/seal.h"
 #include "remote/options.h"
-
-InsertPlan
-insert_plan_of(List *fdw_private)
-{
-    return (InsertPlan){linitial(fdw_private), lsecond(fdw_private)};
-}
 
 ChangePlan
 change_plan_of(const ForeignScan *plan)
@@ -59,41 +52,16 @@ columns_read(Node *expressions, Relation table)
     return attnums;
 }
 
-/* The rewriter has put a NULL in its place, which is not from the statement's text. Nor is one that has been folded. */
-static bool
-may_have_been_default(const PlannerInfo *root, const Var *var)
-{
-    ListCell *cell;
-
-    foreach(cell, IsA(var, Var) ? planner_rt_fetch(var->varno, root)->values_lists : NIL)
-    {
-        Node *value = var->varattno > 0 ? list_nth(lfirst(cell), var->varattno - 1) : lfirst(cell);
-
-        while (IsA(value, CoerceToDomain))
-            value = (Node *) ((CoerceToDomain *) value)->arg;
-        if (IsA(value, Const) && ((Const *) value)->constisnull && exprLocation(value) < 0)
-            return true;
-    }
-    return false;
-}
-
 static List *
 plan_insert(const PlannerInfo *root)
 {
-    InsertPlan plan = {};
+    List *given = NIL;
     ListCell *cell;
 
     foreach(cell, root->parse->targetList)
-    {
-        const TargetEntry *entry = lfirst(cell);
-
-        if (entry->resjunk)
-            continue;
-        plan.given = lappend_int(plan.given, entry->resno);
-        if (may_have_been_default(root, (Var *) entry->expr))
-            plan.maybe_left = lappend_int(plan.maybe_left, entry->resno);
-    }
-    return list_make2(plan.given, plan.maybe_left);
+        if (!lfirst_node(TargetEntry, cell)->resjunk)
+            given = lappend_int(given, lfirst_node(TargetEntry, cell)->resno);
+    return given;
 }
 
 /* Under it may be a one-time filter, and the scans of other partitions. */

@@ -1,20 +1,12 @@
 /*
- * modify_plan.h: what the executor needs of an INSERT, UPDATE or DELETE, kept in an fdw_private.
+ * modify_plan.h: what the executor needs of an UPDATE or DELETE, kept in its scan's fdw_private. That of an INSERT
+ * lists the attribute numbers for which the statement has more than DEFAULT.
  */
 #ifndef CHC_PLAN_MODIFY_PLAN_H
 #define CHC_PLAN_MODIFY_PLAN_H
 
 #include "nodes/plannodes.h"
 #include "utils/relcache.h"
-
-/* Lists of attribute numbers. */
-typedef struct InsertPlan
-{
-    List *given;      /* the statement has a value for these, and not only DEFAULT */
-    List *maybe_left; /* some rows of its VALUES have a NULL here that may have been DEFAULT */
-} InsertPlan;
-
-InsertPlan insert_plan_of(List *fdw_private);
 
 /* The scan of the table becomes the whole UPDATE or DELETE. */
 typedef struct ChangePlan

@@ -308,6 +308,25 @@ fetch_default_database(Account account)
     return names != NIL ? linitial(names) : "";
 }
 
+/* The server keeps parentheses as they were written. DESC may follow. */
+static bool
+is_lone_column(chc_lexer term, chc_bytes *name)
+{
+    int depth = 0;
+
+    while (chc_lex_accept(&term, '('))
+        depth++;
+    if (chc_lex_path(&term, name) != CHC_OK)
+        return false;
+    while (depth > 0 && chc_lex_accept(&term, ')'))
+        depth--;
+
+    chc_bytes word = chc_lex_word(&term);
+
+    return depth == 0 && (word.len == 0 || chc_word_is(word, "DESC")) &&
+           (chc_lex_accept(&term, ',') || chc_lex_accept(&term, ')'));
+}
+
 List *
 fetch_key_columns(Account account, TableName name)
 {
@@ -316,15 +335,12 @@ fetch_key_columns(Account account, TableName name)
     chc_error ignored;
     chc_lexer lexer = {key, key, key + strlen(key), context_arena(), &ignored};
     List *names = NIL;
+    chc_bytes column;
 
     do
-    {
-        chc_lexer term = lexer;
-        chc_bytes column;
-
-        if (chc_lex_path(&term, &column) == CHC_OK && chc_lex_peek(&term) > 0 && strchr(",)D", chc_lex_peek(&term)))
-            names = lappend(names, makeString(local_spelling(column))); /* which DESC may follow */
-    } while (chc_lex_skip_argument(&lexer, NULL) == CHC_OK && chc_lex_accept(&lexer, ','));
+        if (is_lone_column(lexer, &column) && local_spelling(column) != NULL)
+            names = lappend(names, makeString(local_spelling(column)));
+    while (chc_lex_skip_argument(&lexer, NULL) == CHC_OK && chc_lex_accept(&lexer, ','));
     return names;
 }
 

@@ -281,7 +281,6 @@ query_finish(RemoteQuery *query)
         status = receive(query, &err);
     if (status != CHC_OK)
         raise_failure(query, &err);
-    elog(DEBUG1, "written %lu", query->conn->client.progress.written_rows);
 }
 
 QueryStats

@@ -1,4 +1,4 @@
-"""A loopback proxy that can cut, stall or damage what the server sends, and a listener that never answers."""
+"""A loopback proxy that can cut, stall or damage what either side sends, and a listener that never answers."""
 import contextlib
 import socket
 import threading
@@ -45,6 +45,7 @@ class Proxy(Listener):
     def __init__(self, clickhouse):
         self.target = (clickhouse.host, clickhouse.port)
         self.fault = None  # ("cut" | "stall" | "flip", offset), for the connections that follow
+        self.client_fault = None
         self.from_server = bytearray()  # on the latest connection
         self.from_client = bytearray()
         super().__init__()
@@ -53,15 +54,16 @@ class Proxy(Listener):
         server = socket.create_connection(self.target)
         self.sockets.append(server)
         self.from_server, self.from_client = bytearray(), bytearray()
-        for route in (client, server, self.from_client, None), (server, client, self.from_server, self.fault):
+        up, down = (client, server, self.from_client, self.client_fault), (server, client, self.from_server, self.fault)
+        for route in up, down:
             route[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=pump, args=route, daemon=True).start()
 
 
 def pump(source, sink, seen, fault):
-    kind, offset = fault or (None, -1)
     with contextlib.suppress(OSError):
         while data := bytearray(source.recv(65536)):
+            kind, offset = fault or (None, -1)
             at = offset - len(seen)
             seen += data
             if not 0 <= at < len(data):

@@ -1,4 +1,5 @@
 """One PostgreSQL connection, with short ways to set up and observe both servers."""
+import io
 import time
 
 import psycopg2
@@ -7,6 +8,9 @@ import pytest
 from tools.postgres import PORT
 
 REMOTE_DB = "chc_fdw_test"
+LENIENT = dict.fromkeys(
+    ["enable_nullable_tuple_type", "allow_suspicious_low_cardinality_types", "allow_suspicious_variant_types"], "1"
+)
 
 
 def wait_until(condition):
@@ -62,6 +66,30 @@ class Session:
 
     def remote(self, sql, **settings):
         return self.clickhouse.sql(sql, database=REMOTE_DB, **settings)
+
+    def table(self, name, remote, declared=None, engine="MergeTree ORDER BY tuple()", options=""):
+        """A ClickHouse table, and a foreign table over it that is imported unless it is declared."""
+        self.remote(f"CREATE OR REPLACE TABLE {name} ({remote}) ENGINE = {engine}", **LENIENT)
+        self.run(f"DROP FOREIGN TABLE IF EXISTS {name}")
+        if declared is None:
+            self.run(f"IMPORT FOREIGN SCHEMA {REMOTE_DB} LIMIT TO ({name}) FROM SERVER ch INTO public")
+        else:
+            self.run(f"CREATE FOREIGN TABLE {name} ({declared}) SERVER ch")
+        if options:
+            self.run(f"ALTER FOREIGN TABLE {name} OPTIONS ({options})")
+
+    def stored(self, what, table="t"):
+        """As ClickHouse itself has it, with a comma between rows."""
+        return self.remote(f"SELECT {what} FROM {table} ORDER BY ALL FORMAT TSVRaw").replace("\n", ",")
+
+    def count(self, sql):
+        with self.connection.cursor() as cursor:
+            cursor.execute(sql)
+            return cursor.rowcount
+
+    def copy(self, sql, text):
+        with self.connection.cursor() as cursor:
+            cursor.copy_expert(sql, io.StringIO(text))
 
     def view(self, name, columns, select):
         """A foreign table over a ClickHouse view."""

@@ -6,6 +6,7 @@ import re
 import statistics
 
 import pytest
+from differential.changes import Changes, random_change
 from differential.queries import RandomQuery, Sweep
 from differential.runner import Runner, TooManyFailures
 from differential.syntax import Node, Reference, Source, value_per_row
@@ -74,6 +75,15 @@ def test_default_user(runner, collations):
 def test_other_modes(runner, collations):
     sweep = list(Sweep(collations).makers())
     run(runner, collations, runner.rng.sample(sweep, min(QUERIES, len(sweep))))
+
+
+@pytest.mark.parametrize("mode", ["default", "contrary"])
+def test_changes(runner, collations):
+    changes = Changes(runner.db)
+    for _ in range(QUERIES // 2):
+        runner.change_zone()
+        changes.check(random_change(runner.rng, runner.rng.choice(collations)))
+    assert changes.made >= QUERIES // 10
 
 
 def test_a_wrong_answer_is_reported(runner):

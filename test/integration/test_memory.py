@@ -1,4 +1,4 @@
-"""A scan holds one block, however many rows there are."""
+"""A scan or a write holds one block, however many rows there are."""
 import pytest
 
 pytestmark = pytest.mark.parametrize("pushdown", ["off"])
@@ -40,3 +40,17 @@ def test_a_large_block_is_held_once(db):
     idle = db.memory_kb("VmHWM")
     assert db.value("SELECT count(s) FROM t") == 400000
     assert db.memory_kb("VmHWM") - idle < 55 * 1024  # the block is 43 MB
+
+
+@pytest.mark.parametrize("mode", ["deferred", "immediate"])
+def test_memory_of_a_write_is_flat(db, mode):
+    db.table("t", "n Int64, s LowCardinality(String), a Array(String)", engine="Null", options=f"write_mode '{mode}'")
+
+    def peak(rows):
+        writer = db.another()
+        idle = writer.memory_kb("VmHWM")
+        writer.run(f"INSERT INTO t SELECT n, n, ARRAY[n, n] FROM (SELECT generate_series(1, {rows}) AS n) numbers")
+        return writer.memory_kb("VmHWM") - idle
+
+    small, large = peak(300_000), peak(3_000_000)
+    assert large < small + 4096 and large < 32 * 1024
