@@ -100,6 +100,7 @@ Unfit *unfit_value(const Encoder *encoder, UnfitKind kind, Datum value);
 Unfit *unfit_thing(const chc_type *remote, UnfitKind kind, const char *what);
 Unfit *unfit_json(const chc_type *remote, JsonbValue *part); /* it is the wrong kind of JSON value */
 Unfit *unfit_hinted(Unfit *unfit, const char *hint);
+Unfit *unfit_kept(Unfit *unfit); /* with its own copy of the value */
 Unfit *unfit_under(Unfit *unfit, const char *path); /* these two pass NULL on */
 Unfit *unfit_instead(Unfit *unfit, const Encoder *encoder, Datum value);
 

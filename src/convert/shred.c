@@ -36,7 +36,7 @@ refuse(const chc_node *node, UnfitKind kind, const char *what)
     return located(node, unfit_thing(node->type, kind, what));
 }
 
-static inline void
+static pg_attribute_always_inline void
 add_entries(Shredder *shredder, const chc_node *leaf, unsigned repetition, unsigned definition, size_t count)
 {
     chc_error err;
@@ -271,6 +271,30 @@ shred_json(Shredder *shredder, const chc_node *node, JsonbValue *part, unsigned 
     return shred_json_list(shredder, node, part->val.binary.data, repetition);
 }
 
+/* One with a short header is not aligned, and is quicker to copy here than to detoast. */
+static Unfit *
+shred_container(Shredder *shredder, const chc_node *node, Datum value, unsigned repetition)
+{
+    alignas(MAXIMUM_ALIGNOF) char aligned[VARHDRSZ + VARATT_SHORT_MAX];
+    void *whole = DatumGetPointer(value);
+
+    if (VARATT_IS_SHORT(whole) && !VARATT_IS_EXTERNAL(whole))
+    {
+        size_t len = VARSIZE_SHORT(whole) - VARHDRSZ_SHORT;
+
+        memcpy(aligned + VARHDRSZ, VARDATA_SHORT(whole), len);
+        SET_VARSIZE(aligned, VARHDRSZ + len);
+        whole = aligned;
+    }
+    else if (VARATT_IS_EXTENDED(whole))
+        whole = PG_DETOAST_DATUM(value);
+
+    Unfit *unfit = node->kind == CHC_NODE_LIST ? shred_array(shredder, node, whole, repetition)
+                                               : shred_composite(shredder, node, whole, repetition);
+
+    return unlikely(unfit != NULL) ? unfit_kept(unfit) : NULL;
+}
+
 /* Where ClickHouse has no String to keep it in, JSON's null is NULL. */
 static Unfit *
 shred_jsonb(Shredder *shredder, const chc_node *node, Datum jsonb, unsigned repetition)
@@ -303,9 +327,8 @@ shred_node(Shredder *shredder, const chc_node *node, Datum value, bool isnull, u
         case SHAPE_OPTIONAL:
             return shred_node(shredder, node->children, value, false, repetition);
         case SHAPE_ARRAY:
-            return shred_array(shredder, node, DatumGetArrayTypeP(value), repetition);
         case SHAPE_COMPOSITE:
-            return shred_composite(shredder, node, DatumGetHeapTupleHeader(value), repetition);
+            return shred_container(shredder, node, value, repetition);
         case SHAPE_POINT:
             return shred_point(shredder, node, DatumGetPointP(value), repetition);
         default:

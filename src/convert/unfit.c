@@ -5,6 +5,7 @@
 
 #include "mb/pg_wchar.h"
 #include "parser/parse_coerce.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
 
 #include "convert/encoder.h"
@@ -49,6 +50,14 @@ Unfit *
 unfit_hinted(Unfit *unfit, const char *hint)
 {
     unfit->hint = hint;
+    return unfit;
+}
+
+Unfit *
+unfit_kept(Unfit *unfit)
+{
+    if (unfit->what == NULL)
+        unfit->value = datumCopy(unfit->value, get_typbyval(unfit->type), get_typlen(unfit->type));
     return unfit;
 }
 

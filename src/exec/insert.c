@@ -19,6 +19,7 @@ typedef struct Insert
 {
     List *listed; /* attribute numbers */
     ValuesDefaults in_values;
+    ExecProcNodeMtd run_as_usual;
     Oid userid;
     bool is_routed;
     bool is_started; /* the rest is set at the first row, since a statement without rows needs no server */
@@ -44,19 +45,6 @@ writing_user(ResultRelInfo *table, EState *estate)
 
     return OidIsValid(view_owner) ? view_owner : GetUserId();
 #endif
-}
-
-static void
-begin_modify(ModifyTableState *node, ResultRelInfo *table, List *fdw_private, int index, int eflags)
-{
-    if (node->operation != CMD_INSERT)
-        return;
-
-    Insert *insert = table->ri_FdwState = palloc0(sizeof(*insert));
-
-    insert->listed = fdw_private;
-    insert->in_values = find_values_defaults(node, table->ri_RelationDesc);
-    insert->userid = writing_user(table, node->ps.state);
 }
 
 /* For COPY and routed rows, privileges record which columns were named. A row that an UPDATE moves has them all. */
@@ -140,11 +128,10 @@ choose_columns(Insert *insert, const bool *isnull)
     MemoryContextSwitchTo(caller);
 }
 
-static TupleTableSlot *
-insert_row(EState *estate, ResultRelInfo *table, TupleTableSlot *row, TupleTableSlot *plan_row)
+/* In the per-tuple memory context. */
+static pg_attribute_always_inline TupleTableSlot *
+add_row(Insert *insert, EState *estate, ResultRelInfo *table, TupleTableSlot *row)
 {
-    Insert *insert = table->ri_FdwState;
-    MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
     ListCell *cell;
 
     if (unlikely(!insert->is_started))
@@ -160,8 +147,69 @@ insert_row(EState *estate, ResultRelInfo *table, TupleTableSlot *row, TupleTable
     if (insert->constraints.checks != NIL || insert->constraints.partition_key != NIL)
         check_constraints(&insert->constraints, row, insert->unknown);
     sink_add(&insert->sink, row->tts_values, row->tts_isnull);
+    return row;
+}
+
+static TupleTableSlot *
+insert_row(EState *estate, ResultRelInfo *table, TupleTableSlot *row, TupleTableSlot *plan_row)
+{
+    MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
+
+    row = add_row(table->ri_FdwState, estate, table, row);
     MemoryContextSwitchTo(caller);
     return row;
+}
+
+/* Whether PostgreSQL has nothing to do with a row but to hand it over. */
+static bool
+only_passes_rows(const ModifyTableState *node)
+{
+    const ResultRelInfo *table = node->resultRelInfo;
+    TupleDesc desc = RelationGetDescr(table->ri_RelationDesc);
+
+    return table->ri_TrigDesc == NULL && table->ri_projectReturning == NULL && table->ri_WithCheckOptions == NIL &&
+           (desc->constr == NULL || !desc->constr->has_generated_stored) &&
+           ExecGetResultType(outerPlanState(node))->natts == desc->natts;
+}
+
+/* Stands in for ExecModifyTable, which would make a heap tuple of each row. That is a third of a narrow row's time. */
+static TupleTableSlot *
+insert_all(PlanState *plan)
+{
+    ModifyTableState *node = castNode(ModifyTableState, plan);
+    ResultRelInfo *table = node->resultRelInfo;
+    Insert *insert = table->ri_FdwState;
+    EState *estate = plan->state;
+    MemoryContext caller = CurrentMemoryContext, per_row = GetPerTupleMemoryContext(estate);
+
+    if (node->mt_done || !only_passes_rows(node))
+        return insert->run_as_usual(plan);
+    for (TupleTableSlot *row; row = ExecProcNode(outerPlanState(node)), !TupIsNull(row);)
+    {
+        MemoryContextSwitchTo(per_row);
+        (void) add_row(insert, estate, table, row);
+        MemoryContextSwitchTo(caller);
+        if (!per_row->isReset)
+            MemoryContextReset(per_row);
+        estate->es_processed += node->canSetTag;
+    }
+    node->mt_done = true;
+    return NULL;
+}
+
+static void
+begin_modify(ModifyTableState *node, ResultRelInfo *table, List *fdw_private, int index, int eflags)
+{
+    if (node->operation != CMD_INSERT)
+        return;
+
+    Insert *insert = table->ri_FdwState = palloc0(sizeof(*insert));
+
+    insert->listed = fdw_private;
+    insert->in_values = find_values_defaults(node, table->ri_RelationDesc);
+    insert->userid = writing_user(table, node->ps.state);
+    insert->run_as_usual = node->ps.ExecProcNode;
+    node->ps.ExecProcNode = insert_all;
 }
 
 static void

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
 
 #include "convert/allocator.h"
@@ -116,7 +117,7 @@ keep(Keeper *keeper, Datum value, RowState state, chc_error *err)
 static Unfit *
 keep_value(Encoder *self, Datum value)
 {
-    Datum kept = self->type == JSON_PART ? JsonbPGetDatum(JsonbValueToJsonb((JsonbValue *) DatumGetPointer(value))) : value;
+    Datum kept = self->type == JSON_PART ? JsonbPGetDatum(JsonbValueToJsonb((JsonbValue *) DatumGetPointer(value))) : datumCopy(value, get_typbyval(self->type), get_typlen(self->type));
     chc_error err;
 
     must_fit(keep((Keeper *) self, kept, ROW_VALUE, &err), &err);

@@ -28,7 +28,7 @@ add_columns(layout *out, const chc_node *node, chc_column *column)
     return CHC_OK;
 }
 
-static int
+static inline int
 add_bytes(layout *out, chc_column *column, const void *bytes, size_t width)
 {
     CHC_EXTEND(column->data, column->nrows * width, width, out->arena, out->err);
@@ -37,7 +37,7 @@ add_bytes(layout *out, chc_column *column, const void *bytes, size_t width)
 }
 
 /* Adds a row to the node's column, once its children have theirs. */
-static void
+static inline void
 end_row(layout *out, const chc_node *node, bool is_null)
 {
     chc_column *column = out->columns[node->index];
@@ -50,7 +50,7 @@ end_row(layout *out, const chc_node *node, bool is_null)
 }
 
 /* The assembler does not mention an optional that is there. */
-static void
+static inline void
 end_value(layout *out, const chc_node *node)
 {
     end_row(out, node, false);
