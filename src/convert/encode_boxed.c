@@ -30,6 +30,13 @@ put_nullable(Encoder *self, chc_output *out)
     self->inner->put_values(self->inner, out);
 }
 
+static void
+absorb_nullable(Encoder *self, chc_input *in, size_t nrows)
+{
+    chc_put(&self->data, take_items(in, nrows, 1), nrows);
+    self->inner->absorb_values(self->inner, in, nrows);
+}
+
 Encoder *
 nullable_encoder(const chc_type *remote, Encoder *inner)
 {
@@ -38,6 +45,7 @@ nullable_encoder(const chc_type *remote, Encoder *inner)
     encoder->remote = remote;
     encoder->add_default = add_null;
     encoder->put_values = put_nullable;
+    encoder->absorb_values = absorb_nullable;
     return encoder;
 }
 
@@ -117,6 +125,39 @@ put_dictionary(Encoder *self, chc_output *out)
         chc_put_integer(out, chc_load32(self->data.chunk->data + row * sizeof(uint32)), (size_t) 1 << log_width);
 }
 
+static void
+absorb_version(Encoder *self, chc_input *in)
+{
+    (void) take_items(in, 1, sizeof(uint64));
+}
+
+static void
+absorb_dictionary(Encoder *self, chc_input *in, size_t nrows)
+{
+    DictionaryEncoder *encoder = (DictionaryEncoder *) self;
+
+    if (nrows == 0)
+        return;
+
+    size_t width = (size_t) 1 << (chc_load64(take_items(in, 1, sizeof(uint64))) & CHC_INDEX_WIDTH_MASK);
+    size_t nkeys = chc_load64(take_items(in, 1, sizeof(uint64)));
+    uint32 *renumbered = palloc0(nkeys * sizeof(uint32));
+
+    for (size_t key = 0; key < nkeys; key++)
+    {
+        size_t start = encoder->keys.keys->len;
+
+        self->inner->absorb_values(self->inner, in, 1);
+        if (key == 0 && encoder->nullable)
+            encoder->keys.keys->len = start;
+        else
+            renumbered[key] = dictionary_intern(&encoder->keys, start);
+    }
+    (void) take_items(in, 1, sizeof(uint64));
+    for (size_t row = 0; row < nrows; row++)
+        chc_put_integer(&self->data, renumbered[chc_load(take_items(in, 1, width), width)], sizeof(uint32));
+}
+
 Encoder *
 low_cardinality_encoder(const chc_type *remote, Encoder *inner)
 {
@@ -129,6 +170,8 @@ low_cardinality_encoder(const chc_type *remote, Encoder *inner)
     encoder->base.add_default = add_default_key;
     encoder->base.put_prefix = put_version;
     encoder->base.put_values = put_dictionary;
+    encoder->base.absorb_prefix = absorb_version;
+    encoder->base.absorb_values = absorb_dictionary;
     encoder->keys = dictionary_new(inner->workspace, &innermost->data);
     encoder->nullable = chc_type_is_nullable(remote);
     if (encoder->nullable) /* the first key stands for NULL */

@@ -22,6 +22,7 @@ typedef struct DynamicEncoder
     Encoder base; /* its data has a uint16 for each row: 0 for NULL, or the alternative's index plus 1 */
     const char *object_type;
     List *alternatives; /* of Encoder */
+    List *absorbed;     /* the indexes of those that the column being absorbed has, in its order */
 } DynamicEncoder;
 
 static const char *infer_type(const DynamicEncoder *encoder, const JsonbValue *part, int dimensions);
@@ -105,10 +106,9 @@ infer_type(const DynamicEncoder *encoder, const JsonbValue *part, int dimensions
 }
 
 static int
-find_alternative(DynamicEncoder *encoder, const char *name)
+find_alternative(DynamicEncoder *encoder, chc_bytes wanted)
 {
     Workspace *workspace = encoder->base.workspace;
-    chc_bytes wanted = {name, strlen(name)};
     chc_error err;
     ListCell *cell;
 
@@ -135,7 +135,7 @@ add_dynamic(Encoder *self, Datum value)
     if (name == NULL)
         return unfit_value(self, UNFIT_PRECISION, value);
 
-    int index = find_alternative(encoder, name);
+    int index = find_alternative(encoder, (chc_bytes){name, strlen(name)});
     Encoder *alternative = list_nth(encoder->alternatives, index);
 
     for (const chc_type *type = alternative->remote; type->kind == CHC_ARRAY; type = type->children)
@@ -179,6 +179,12 @@ put_types(Encoder *self, chc_output *out)
 }
 
 /* On the wire, NULL is the index after the last type's. There are some hundreds of names at most. */
+static size_t
+index_width(size_t ntypes)
+{
+    return ntypes <= PG_UINT8_MAX ? 1 : 2;
+}
+
 static void
 put_dynamic(Encoder *self, chc_output *out)
 {
@@ -190,10 +196,52 @@ put_dynamic(Encoder *self, chc_output *out)
     {
         size_t index = chc_load16(self->data.chunk->data + at);
 
-        chc_put_integer(out, index > 0 ? index - 1 : ntypes, ntypes <= PG_UINT8_MAX ? 1 : 2);
+        chc_put_integer(out, index > 0 ? index - 1 : ntypes, index_width(ntypes));
     }
     foreach(cell, alternatives)
         ((Encoder *) lfirst(cell))->put_values(lfirst(cell), out);
+}
+
+static void
+absorb_types(Encoder *self, chc_input *in)
+{
+    DynamicEncoder *encoder = (DynamicEncoder *) self;
+    ListCell *cell;
+
+    (void) take_items(in, 1, sizeof(uint64));
+    encoder->absorbed = NIL;
+    for (size_t ntypes = take_count(in); ntypes > 0; ntypes--)
+        encoder->absorbed = lappend_int(encoder->absorbed, find_alternative(encoder, take_name(in)));
+    foreach(cell, encoder->absorbed)
+    {
+        Encoder *alternative = list_nth(encoder->alternatives, lfirst_int(cell));
+
+        alternative->absorb_prefix(alternative, in);
+    }
+}
+
+static void
+absorb_dynamic(Encoder *self, chc_input *in, size_t nrows)
+{
+    const DynamicEncoder *encoder = (DynamicEncoder *) self;
+    size_t ntypes = list_length(encoder->absorbed), width = index_width(ntypes);
+    size_t *counts = palloc0((ntypes + 1) * sizeof(size_t));
+    ListCell *cell;
+
+    for (size_t row = 0; row < nrows; row++)
+    {
+        size_t index = chc_load(take_items(in, 1, width), width);
+
+        counts[Min(index, ntypes)]++;
+        chc_put_integer(&self->data, index < ntypes ? list_nth_int(encoder->absorbed, (int) index) + 1 : 0,
+                        sizeof(uint16));
+    }
+    foreach(cell, encoder->absorbed)
+    {
+        Encoder *alternative = list_nth(encoder->alternatives, lfirst_int(cell));
+
+        alternative->absorb_values(alternative, in, counts[foreach_current_index(cell)]);
+    }
 }
 
 Encoder *
@@ -204,6 +252,8 @@ dynamic_encoder(Workspace *workspace, const chc_type *remote, const char *object
     encoder->base.add_default = add_null;
     encoder->base.put_prefix = put_types;
     encoder->base.put_values = put_dynamic;
+    encoder->base.absorb_prefix = absorb_types;
+    encoder->base.absorb_values = absorb_dynamic;
     encoder->object_type = object_type;
     return &encoder->base;
 }

@@ -34,7 +34,7 @@ add_default(Encoder *self)
     shred_default(encoder->shredder);
 }
 
-static const chc_column *
+static chc_column *
 lay_out(NestedEncoder *encoder)
 {
     const Shredder *shredder = encoder->shredder;
@@ -45,11 +45,13 @@ lay_out(NestedEncoder *encoder)
     if (encoder->layout.type != NULL)
         return &encoder->layout;
 
+    MemoryContext caller = MemoryContextSwitchTo(encoder->base.workspace->context);
     bool *all = memset(palloc(schema->nleaves * sizeof(bool)), true, schema->nleaves * sizeof(bool));
 
     must_fit(chc_make_assembler(schema, all, shredder->arena, &assembler, &err), &err);
     must_fit(chc_lay_out(schema, assembler, shredder->levels, encoder->nrows, shredder->arena, &encoder->layout, &err),
              &err);
+    MemoryContextSwitchTo(caller);
     return &encoder->layout;
 }
 
@@ -101,6 +103,52 @@ put_nested_member(Encoder *nested, size_t member, chc_output *out)
     put_node(shredder, node, &list->children->children[member], out);
 }
 
+static void
+absorb_prefix(Encoder *self, chc_input *in)
+{
+    const Shredder *shredder = ((NestedEncoder *) self)->shredder;
+
+    for (size_t i = 0; i < shredder->binding->schema.nleaves; i++)
+        shredder->leaves[i]->absorb_prefix(shredder->leaves[i], in);
+}
+
+static int
+absorb_node(const Shredder *shredder, const chc_node *node, chc_column *column, chc_input *in, size_t nrows,
+            chc_error *err)
+{
+    size_t width = node->kind == CHC_NODE_LIST ? sizeof(uint64) : node->type->kind == CHC_NULLABLE;
+    size_t inner_rows = nrows;
+
+    if (nrows == 0)
+        return CHC_OK;
+    if (width > 0)
+    {
+        CHC_EXTEND(column->data, column->nrows * width, nrows * width, shredder->arena, err);
+        memcpy(column->data + column->nrows * width, take_items(in, nrows, width), nrows * width);
+    }
+    for (size_t row = column->nrows; node->kind == CHC_NODE_LIST && row < column->nrows + nrows; row++)
+    {
+        inner_rows = chc_column_start(column, row + 1);
+        memcpy(column->data + row * width, &(uint64){column->children->nrows + inner_rows}, width);
+    }
+    column->nrows += nrows;
+    if (node->kind == CHC_NODE_LEAF)
+        shredder->leaves[node->first_leaf]->absorb_values(shredder->leaves[node->first_leaf], in, nrows);
+    for (size_t i = 0; i < node->nchildren; i++)
+        CHC_TRY(absorb_node(shredder, &node->children[i], &column->children[i], in, inner_rows, err));
+    return CHC_OK;
+}
+
+/* What is absorbed is laid out already, and so extends the layout of no rows. */
+static void
+absorb_values(Encoder *self, chc_input *in, size_t nrows)
+{
+    const Shredder *shredder = ((NestedEncoder *) self)->shredder;
+    chc_error err;
+
+    must_fit(absorb_node(shredder, shredder->binding->schema.root, lay_out((NestedEncoder *) self), in, nrows, &err), &err);
+}
+
 Encoder *
 nested_encoder(Workspace *workspace, const chc_type *remote, Oid type, int32 typmod)
 {
@@ -114,6 +162,8 @@ nested_encoder(Workspace *workspace, const chc_type *remote, Oid type, int32 typ
     encoder->base.add_default = add_default;
     encoder->base.put_prefix = put_prefix;
     encoder->base.put_values = put_values;
+    encoder->base.absorb_prefix = absorb_prefix;
+    encoder->base.absorb_values = absorb_values;
     encoder->shredder = shredder_new(workspace, binding);
     return &encoder->base;
 }

@@ -33,6 +33,7 @@ typedef struct ObjectEncoder
     Dictionary names;
     List *dynamic;   /* of Path, in the order of the names */
     chc_output path; /* of the member being added, in UTF-8 */
+    List *absorbed;  /* the Encoders of the dynamic paths that the column being absorbed has, in its order */
 } ObjectEncoder;
 
 static Path *
@@ -193,6 +194,39 @@ put_object(Encoder *self, chc_output *out)
     }
 }
 
+static void
+absorb_paths(Encoder *self, chc_input *in)
+{
+    ObjectEncoder *encoder = (ObjectEncoder *) self;
+    ListCell *cell;
+
+    (void) take_items(in, 1, sizeof(uint64));
+    encoder->absorbed = NIL;
+    for (size_t npaths = take_count(in); npaths > 0; npaths--)
+        encoder->absorbed = lappend(encoder->absorbed, dynamic_path(encoder, take_name(in))->encoder);
+    for (Path *path = encoder->typed; path < encoder->typed + self->remote->nchildren; path++)
+        path->encoder->absorb_prefix(path->encoder, in);
+    foreach(cell, encoder->absorbed)
+        ((Encoder *) lfirst(cell))->absorb_prefix(lfirst(cell), in);
+}
+
+static void
+absorb_object(Encoder *self, chc_input *in, size_t nrows)
+{
+    ObjectEncoder *encoder = (ObjectEncoder *) self;
+    ListCell *cell;
+
+    for (Path *path = encoder->typed; path < encoder->typed + self->remote->nchildren; path++)
+        path->encoder->absorb_values(path->encoder, in, nrows);
+    foreach(cell, encoder->absorbed)
+    {
+        pad_dynamic(lfirst(cell), encoder->nrows);
+        ((Encoder *) lfirst(cell))->absorb_values(lfirst(cell), in, nrows);
+    }
+    encoder->nrows += nrows;
+    self->workspace->bytes += nrows * encoder->names.count;
+}
+
 Encoder *
 object_encoder(Workspace *workspace, const chc_type *remote)
 {
@@ -201,6 +235,8 @@ object_encoder(Workspace *workspace, const chc_type *remote)
     encoder->base.add_default = add_empty_object;
     encoder->base.put_prefix = put_paths;
     encoder->base.put_values = put_object;
+    encoder->base.absorb_prefix = absorb_paths;
+    encoder->base.absorb_values = absorb_object;
     encoder->rules = json_rules(remote, &workspace->arena);
     encoder->names = dictionary_new(workspace, &encoder->base.data);
     encoder->path.allocator = &workspace->allocator;

@@ -98,6 +98,30 @@ put_variants(Encoder *self, chc_output *out)
         alternatives[i]->put_values(alternatives[i], out);
 }
 
+static void
+absorb_prefixes(Encoder *self, chc_input *in)
+{
+    Encoder **alternatives = ((VariantEncoder *) self)->alternatives;
+
+    (void) take_items(in, 1, sizeof(uint64));
+    for (size_t i = 0; i < self->remote->nchildren; i++)
+        alternatives[i]->absorb_prefix(alternatives[i], in);
+}
+
+static void
+absorb_variants(Encoder *self, chc_input *in, size_t nrows)
+{
+    Encoder **alternatives = ((VariantEncoder *) self)->alternatives;
+    const uint8 *indexes = take_items(in, nrows, 1);
+    size_t counts[CHC_NULL_VARIANT + 1] = {};
+
+    chc_put(&self->data, indexes, nrows);
+    for (size_t row = 0; row < nrows; row++)
+        counts[indexes[row]]++;
+    for (size_t i = 0; i < self->remote->nchildren; i++)
+        alternatives[i]->absorb_values(alternatives[i], in, counts[i]);
+}
+
 Encoder *
 variant_encoder(Workspace *workspace, const chc_type *remote)
 {
@@ -106,6 +130,8 @@ variant_encoder(Workspace *workspace, const chc_type *remote)
     encoder->base.add_default = add_null;
     encoder->base.put_prefix = put_prefixes;
     encoder->base.put_values = put_variants;
+    encoder->base.absorb_prefix = absorb_prefixes;
+    encoder->base.absorb_values = absorb_variants;
     encoder->alternatives = palloc(remote->nchildren * sizeof(Encoder *));
     encoder->probes = palloc0(remote->nchildren * sizeof(Encoder *));
     for (size_t i = 0; i < remote->nchildren; i++)

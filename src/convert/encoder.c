@@ -47,6 +47,51 @@ put_data(Encoder *self, chc_output *out)
     chc_put_output(out, &self->data);
 }
 
+const uint8 *
+take_items(chc_input *in, size_t count, size_t width)
+{
+    uint8 *items;
+    chc_error err;
+
+    must_fit(chc_take(in, count, width, &items, &err), &err);
+    return items;
+}
+
+size_t
+take_count(chc_input *in)
+{
+    uint64_t count;
+    chc_error err;
+
+    must_fit(chc_take_varint(in, &count, &err), &err);
+    return count;
+}
+
+chc_bytes
+take_name(chc_input *in)
+{
+    size_t len = take_count(in);
+
+    return (chc_bytes){(const char *) take_items(in, len, 1), len};
+}
+
+static void
+absorb_nothing(Encoder *self, chc_input *in)
+{
+}
+
+static void
+absorb_data(Encoder *self, chc_input *in, size_t nrows)
+{
+    const uint8 *start = in->pos;
+
+    if (self->remote->kind != CHC_STRING)
+        (void) take_items(in, nrows, Max(self->remote->width, 1));
+    for (size_t row = 0; self->remote->kind == CHC_STRING && row < nrows; row++)
+        (void) take_name(in);
+    chc_put(&self->data, start, in->pos - start);
+}
+
 void *
 encoder_new(size_t size, AddFn add, Workspace *workspace, const chc_type *remote, Oid type)
 {
@@ -56,6 +101,8 @@ encoder_new(size_t size, AddFn add, Workspace *workspace, const chc_type *remote
                          .add_default = add_zeros,
                          .put_prefix = put_nothing,
                          .put_values = put_data,
+                         .absorb_prefix = absorb_nothing,
+                         .absorb_values = absorb_data,
                          .remote = remote,
                          .type = type,
                          .workspace = workspace,
@@ -81,6 +128,18 @@ put_inner_values(Encoder *self, chc_output *out)
     self->inner->put_values(self->inner, out);
 }
 
+static void
+absorb_inner_prefix(Encoder *self, chc_input *in)
+{
+    self->inner->absorb_prefix(self->inner, in);
+}
+
+static void
+absorb_inner_values(Encoder *self, chc_input *in, size_t nrows)
+{
+    self->inner->absorb_values(self->inner, in, nrows);
+}
+
 /* One that makes what inner takes from another type. */
 void *
 encoder_before(size_t size, AddFn add, Encoder *inner, Oid type)
@@ -91,6 +150,8 @@ encoder_before(size_t size, AddFn add, Encoder *inner, Oid type)
     encoder->add_default = add_inner_default;
     encoder->put_prefix = put_inner_prefix;
     encoder->put_values = put_inner_values;
+    encoder->absorb_prefix = absorb_inner_prefix;
+    encoder->absorb_values = absorb_inner_values;
     return encoder;
 }
 

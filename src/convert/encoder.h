@@ -67,6 +67,10 @@ struct Encoder
     void (*put_prefix)(Encoder *self, chc_output *out);
     void (*put_values)(Encoder *self, chc_output *out);
 
+    /* These add what another encoder of the same remote type has put. They do not mix with add. */
+    void (*absorb_prefix)(Encoder *self, chc_input *in);
+    void (*absorb_values)(Encoder *self, chc_input *in, size_t nrows);
+
     const chc_type *remote;
     Oid type; /* what it takes, with no domain around it */
     Workspace *workspace;
@@ -91,6 +95,11 @@ void *encoder_before(size_t size, AddFn add, Encoder *inner, Oid type);
 Unfit *encoder_add_null(Encoder *encoder);
 Unfit *encoder_add_part(Encoder *encoder, JsonbValue *part); /* which may be JSON's null */
 JsonbValue *json_root(Datum jsonb, JsonbValue *root);
+
+/* For absorbing. The input is our own, and all there. */
+const uint8 *take_items(chc_input *in, size_t count, size_t width);
+size_t take_count(chc_input *in);
+chc_bytes take_name(chc_input *in);
 
 /* Calls an input function that holds no resources. False if it finds the text invalid. */
 bool try_input(PGFunction input, const char *text, Datum *value);

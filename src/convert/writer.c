@@ -48,7 +48,7 @@ make_encoders(BlockWriter *writer, MemoryContext context)
     {
         writer->current = column;
         error_context_stack = &callback;
-        column->encoder = make_encoder(&writer->workspace, column->remote, column->type, column->typmod);
+        column->encoder = column->type == JSON_PART ? make_json_encoder(&writer->workspace, column->remote) : make_encoder(&writer->workspace, column->remote, column->type, column->typmod);
         error_context_stack = callback.previous;
         if (column->encoder == NULL)
             raise_mismatch(writer, column);
@@ -64,6 +64,61 @@ writer_new(const char *table, ColumnWriter *columns, int ncolumns)
     *writer = (BlockWriter){.table = table, .columns = columns, .ncolumns = ncolumns};
     make_encoders(writer, AllocSetContextCreate(CurrentMemoryContext, "chc_fdw block", ALLOCSET_DEFAULT_SIZES));
     return writer;
+}
+
+static chc_bytes
+bytes_of(const char *string)
+{
+    return (chc_bytes){string, strlen(string)};
+}
+
+/* Each remote type has an encoder for JSON, whatever it was written from. */
+BlockWriter *
+writer_for_blocks(const char *table, List *wire)
+{
+    ColumnWriter *columns = palloc(list_length(wire) * sizeof(ColumnWriter));
+    chc_arena *arena = context_arena();
+    chc_error err;
+
+    for (int i = 0; i < list_length(wire); i++)
+    {
+        WireColumn *column = list_nth(wire, i);
+        chc_type *remote = palloc(sizeof(*remote));
+
+        must_fit(chc_parse_type(bytes_of(column->type), arena, remote, &err), &err);
+        columns[i] = (ColumnWriter){.name = printable(bytes_of(column->name), NAMEDATALEN),
+                                    .type = JSON_PART,
+                                    .remote = remote,
+                                    .wire = list_make1(column)};
+    }
+    return writer_new(table, columns, list_length(wire));
+}
+
+static void
+count_rows(BlockWriter *writer, size_t nrows)
+{
+    if (writer->nrows == 0)
+        writer->first_row_bytes = writer->workspace.bytes;
+    writer->nrows += nrows;
+}
+
+void
+writer_absorb(BlockWriter *writer, chc_bytes block)
+{
+    chc_input in = chc_input_from_bytes(block);
+    uint64_t ncolumns, nrows;
+    chc_error err;
+
+    must_fit(chc_read_block_start(&in, &ncolumns, &nrows, &err), &err);
+    for (const ColumnWriter *column = writer->columns; column < writer->columns + writer->ncolumns; column++)
+    {
+        (void) take_name(&in);
+        (void) take_name(&in);  /* type */
+        (void) take_count(&in); /* serialization */
+        column->encoder->absorb_prefix(column->encoder, &in);
+        column->encoder->absorb_values(column->encoder, &in, nrows);
+    }
+    count_rows(writer, nrows);
 }
 
 void
@@ -99,8 +154,7 @@ writer_add(BlockWriter *writer, const Datum *values, const bool *isnull)
     error_context_stack = callback.previous;
     if (unlikely(unfit != NULL))
         unfit_raise(unfit, writer->current->name, writer->table);
-    if (writer->nrows++ == 0)
-        writer->first_row_bytes = writer->workspace.bytes;
+    count_rows(writer, 1);
 }
 
 static void
@@ -113,12 +167,6 @@ put_values(const ColumnWriter *column, int member, chc_output *out)
     }
     column->encoder->put_prefix(column->encoder, out);
     column->encoder->put_values(column->encoder, out);
-}
-
-static chc_bytes
-bytes_of(const char *string)
-{
-    return (chc_bytes){string, strlen(string)};
 }
 
 static chc_bytes

@@ -43,6 +43,12 @@ typedef struct BlockWriter
 /* Raises an error if a column's two types can never match. */
 BlockWriter *writer_new(const char *table, ColumnWriter *columns, int ncolumns);
 
+/* One that only joins blocks of those WireColumns. */
+BlockWriter *writer_for_blocks(const char *table, List *wire);
+
+/* Adds the rows of what writer_block gave. */
+void writer_absorb(BlockWriter *writer, chc_bytes block);
+
 /* After an error, the writer is void. */
 void writer_add(BlockWriter *writer, const Datum *values, const bool *isnull);
 

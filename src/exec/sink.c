@@ -18,16 +18,12 @@ static void
 send_block(Sink *sink, chc_bytes block)
 {
     const Destination *destination = &sink->target.destination;
-    chc_error err;
 
     chc_output_clear(&sink->frames);
-    must_fit(chc_write_frames(&sink->frames, standard_codec(), destination->login.compression, block.data, block.len,
-                              &err),
-             &err);
     if (sink->insert == NULL)
         sink->insert = start_insert(destination, 0);
     sink->outcome.in_doubt = destination->label;
-    query_send(sink->insert, (chc_bytes){(const char *) sink->frames.chunk->data, sink->frames.len});
+    query_send(sink->insert, frame_block(&sink->frames, block, destination->login.compression));
 }
 
 /* Sends the writer's rows, if it has any, and then perhaps ends the INSERT. */

@@ -73,14 +73,20 @@ read_named_column(chc_input *in, const chc_type *type, size_t nrows, chc_arena *
 }
 
 int
+chc_read_block_start(chc_input *in, uint64_t *ncolumns, uint64_t *nrows, chc_error *err)
+{
+    CHC_TRY(skip_block_info(in, err));
+    CHC_TRY(chc_take_varint(in, ncolumns, err));
+    return chc_take_varint(in, nrows, err);
+}
+
+int
 chc_read_block(chc_input *in, const chc_block *header, chc_arena *arena, chc_block *block, chc_error *err)
 {
     size_t start = in->taken;
     uint64_t ncolumns, nrows;
 
-    CHC_TRY(skip_block_info(in, err));
-    CHC_TRY(chc_take_varint(in, &ncolumns, err));
-    CHC_TRY(chc_take_varint(in, &nrows, err));
+    CHC_TRY(chc_read_block_start(in, &ncolumns, &nrows, err));
     if (ncolumns > CHC_MAX_BLOCK_COLUMNS)
         return chc_fail(err, CHC_ERR_LIMIT, "block has more than %d columns", CHC_MAX_BLOCK_COLUMNS);
     if (ncolumns == 0 && nrows > 0)

@@ -25,6 +25,8 @@ typedef struct chc_block
  */
 int chc_read_block(chc_input *in, const chc_block *header, chc_arena *arena, chc_block *block, chc_error *err);
 
+int chc_read_block_start(chc_input *in, uint64_t *ncolumns, uint64_t *nrows, chc_error *err);
+
 /* Each column follows: its start, its prefix and its values. A block of no columns ends the client's data. */
 void chc_put_block_start(chc_output *out, size_t ncolumns, size_t nrows);
 void chc_put_column_start(chc_output *out, chc_bytes name, chc_bytes type);

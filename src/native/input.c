@@ -161,3 +161,15 @@ chc_take_string(chc_input *in, chc_bytes *string, chc_error *err)
     *string = (chc_bytes){(const char *) bytes, len};
     return CHC_OK;
 }
+
+static int
+refuse_more(chc_input *in, size_t missing, chc_error *err)
+{
+    return chc_fail(err, CHC_ERR_PROTOCOL, "value ends early");
+}
+
+chc_input
+chc_input_from_bytes(chc_bytes bytes)
+{
+    return (chc_input){.pos = (uint8_t *) bytes.data, .end = (uint8_t *) bytes.data + bytes.len, .fill = refuse_more};
+}

@@ -45,6 +45,9 @@ struct chc_input
 /* A stream of the bytes that io reads. */
 chc_input chc_input_from_io(const chc_allocator *allocator, chc_io *io);
 
+/* A stream of bytes that are all there. It is neither released nor freed. */
+chc_input chc_input_from_bytes(chc_bytes bytes);
+
 /* Makes room for len bytes at end. This may move the bytes not yet taken. */
 int chc_input_reserve(chc_input *in, size_t len, chc_error *err);
 

@@ -236,12 +236,6 @@ append_value(unpacker *from, chc_column *column, int depth)
     }
 }
 
-static int
-refuse_more(chc_input *in, size_t missing, chc_error *err)
-{
-    return chc_fail(err, CHC_ERR_PROTOCOL, "shared value ends early");
-}
-
 int
 chc_unpack_values(const chc_column *strings, chc_arena *arena, chc_column *dynamic, chc_error *err)
 {
@@ -253,9 +247,7 @@ chc_unpack_values(const chc_column *strings, chc_arena *arena, chc_column *dynam
     dynamic->nrows = 0;
     for (size_t row = 0; row < strings->nrows; row++)
     {
-        uint8_t *start = strings->data + strings->spans[row].start;
-
-        from.in = (chc_input){.pos = start, .end = start + strings->spans[row].len, .fill = refuse_more};
+        from.in = chc_input_from_bytes(chc_column_string(strings, row));
         CHC_TRY(append_value(&from, dynamic, 1));
         if (chc_input_available(&from.in) > 0)
             return chc_fail(err, CHC_ERR_PROTOCOL, "shared value goes on after its end");

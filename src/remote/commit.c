@@ -46,13 +46,12 @@ note_stored(Outcome *outcome)
 static void
 store_load(const Load *load, RemoteQuery *insert, Outcome *outcome)
 {
-    ListCell *cell;
+    BlockReader *reader = blocks_open(blocks_of(load));
 
     outcome->in_doubt = load->destination.label;
     outcome->is_change = false;
-    foreach(cell, load->segments)
-        for (SpoolRange rest = ((Segment *) lfirst(cell))->range; rest.start < rest.end;)
-            query_send(insert, spool_next(&rest));
+    for (chc_bytes frames; (frames = blocks_next(reader)).data != NULL;)
+        query_send(insert, frames);
     query_finish(insert);
     query_end(insert);
     note_stored(outcome);

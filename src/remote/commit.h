@@ -29,6 +29,12 @@ typedef struct Load
     List *segments; /* in the order in which they were spooled */
 } Load;
 
+static inline Blocks
+blocks_of(const Load *load)
+{
+    return (Blocks){load->segments, load->destination.columns, load->destination.login.compression, load->destination.label};
+}
+
 /* Makes the Changes, and then stores the Loads. Returns the names of the foreign tables, in CurrentMemoryContext. */
 List *commit_writes(List *changes, List *loads);
 

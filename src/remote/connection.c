@@ -19,7 +19,7 @@
 #define NETWORK_COMPRESSION CHC_COMP_NONE
 #endif
 
-const chc_codec *
+static const chc_codec *
 standard_codec(void)
 {
     static chc_codec codec;
@@ -31,6 +31,16 @@ standard_codec(void)
     chc_zstd_codec_init(&codec);
 #endif
     return &codec;
+}
+
+chc_bytes
+frame_block(chc_output *out, chc_bytes block, chc_compression compression)
+{
+    size_t start = out->len;
+    chc_error err;
+
+    must_fit(chc_write_frames(out, standard_codec(), compression, block.data, block.len, &err), &err);
+    return (chc_bytes){(const char *) out->chunk->data + start, out->len - start};
 }
 
 /* Runs when the connection's context is deleted, perhaps during abort. So it neither waits nor raises. */

@@ -26,8 +26,8 @@ typedef struct Connection
     dlist_node node;
 } Connection;
 
-/* With each method that this build has. */
-const chc_codec *standard_codec(void);
+/* Appends the block to `out` in frames, and returns those. */
+chc_bytes frame_block(chc_output *out, chc_bytes block, chc_compression compression);
 
 /*
  * Raises an error if it cannot log in. The connection's context is a child of CurrentMemoryContext, and deleting it

@@ -10,7 +10,6 @@
 #include "remote/pool.h"
 #include "remote/query.h"
 #include "remote/quote.h"
-#include "remote/spool.h"
 #include "remote/user_settings.h"
 
 #define MAX_LOG_LINE 4096
@@ -124,15 +123,15 @@ send_block(RemoteQuery *query, const char *table, chc_bytes frames, chc_error *e
 static int
 send_externals(RemoteQuery *query, List *externals, chc_error *err)
 {
-    ListCell *cell, *range;
+    ListCell *cell;
 
     foreach(cell, externals)
     {
         const External *table = lfirst(cell);
+        BlockReader *reader = blocks_open(table->blocks);
 
-        foreach(range, table->ranges)
-            for (SpoolRange rest = *(SpoolRange *) lfirst(range); rest.start < rest.end;)
-                CHC_TRY(send_block(query, table->name, spool_next(&rest), err));
+        for (chc_bytes frames; (frames = blocks_next(reader)).data != NULL;)
+            CHC_TRY(send_block(query, table->name, frames, err));
     }
     return externals != NIL ? chc_client_end_data(&query->conn->client, err) : CHC_OK;
 }

@@ -8,6 +8,7 @@
 #define CHC_REMOTE_QUERY_H
 
 #include "native/block.h"
+#include "remote/blocks.h"
 #include "remote/pool.h"
 #include "remote/query_id.h"
 #include "remote/settings.h"
@@ -18,7 +19,7 @@ typedef struct RemoteQuery RemoteQuery;
 typedef struct External
 {
     const char *name;
-    List *ranges; /* of SpoolRange */
+    Blocks blocks;
 } External;
 
 typedef struct Request

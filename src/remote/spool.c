@@ -1,5 +1,5 @@
 /*
- * spool.c: each block follows its length. A BufFile would take a system call for every 8 kB.
+ * spool.c: each block follows a word of its length and form. A BufFile would take a system call for every 8 kB.
  */
 #include "postgres.h"
 
@@ -14,6 +14,8 @@
 #include "remote/spool.h"
 
 #define MAX_IN_MEMORY ((size_t) 256 * 1024)
+#define MAX_UNFRAMED ((size_t) 64 * 1024)
+#define IS_FRAMED ((size_t) 1 << 63)
 #define MAX_TRANSFER ((size_t) 64 * 1024 * 1024)
 
 static struct
@@ -63,7 +65,6 @@ spool_add(chc_bytes block, chc_compression compression)
 {
     chc_output *tail = &spool.tail;
     size_t at = tail->len;
-    chc_error err;
 
     if (tail->allocator == NULL)
     {
@@ -71,8 +72,14 @@ spool_add(chc_bytes block, chc_compression compression)
         tail->allocator = spool.read.allocator = &spool.allocator;
     }
     chc_put_integer(tail, 0, sizeof(size_t));
-    must_fit(chc_write_frames(tail, standard_codec(), compression, block.data, block.len, &err), &err);
-    memcpy(tail->chunk->data + at, &(size_t){tail->len - at - sizeof(size_t)}, sizeof(size_t));
+    if (block.len > MAX_UNFRAMED)
+        (void) frame_block(tail, block, compression);
+    else
+        chc_put(tail, block.data, block.len);
+
+    size_t word = (tail->len - at - sizeof(word)) | (block.len > MAX_UNFRAMED ? IS_FRAMED : 0);
+
+    memcpy(tail->chunk->data + at, &word, sizeof(word));
 
     SpoolRange range = {spool.written + at, spool.written + tail->len};
 
@@ -104,12 +111,12 @@ take(SpoolRange *range, size_t len)
     return bytes;
 }
 
-chc_bytes
+Spooled
 spool_next(SpoolRange *range)
 {
-    size_t len = chc_load64((const uint8 *) take(range, sizeof(size_t)));
+    size_t word = chc_load64((const uint8 *) take(range, sizeof(word)));
 
-    return (chc_bytes){take(range, len), len};
+    return (Spooled){{take(range, word & ~IS_FRAMED), word & ~IS_FRAMED}, (word & IS_FRAMED) != 0};
 }
 
 void

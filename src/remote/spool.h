@@ -1,6 +1,6 @@
 /*
- * spool.h: the blocks that this transaction has written, in frames and ready to send. The latest are in memory, and the
- * rest in a temporary file.
+ * spool.h: the blocks that this transaction has written. The latest are in memory, and the rest in a temporary
+ * file. Large ones are in frames, ready to send.
  */
 #ifndef CHC_REMOTE_SPOOL_H
 #define CHC_REMOTE_SPOOL_H
@@ -16,8 +16,14 @@ typedef struct SpoolRange
 
 SpoolRange spool_add(chc_bytes block, chc_compression compression);
 
-/* Takes the first block off the range. Its frames last until the next call. */
-chc_bytes spool_next(SpoolRange *range);
+typedef struct Spooled
+{
+    chc_bytes bytes; /* they last until the next call */
+    bool is_framed;
+} Spooled;
+
+/* Takes the first block off the range. */
+Spooled spool_next(SpoolRange *range);
 
 /* Drops everything from there on. It neither waits nor raises. */
 void spool_cut(size_t end);

@@ -146,7 +146,9 @@ class Table:
 @pytest.mark.parametrize("seed", range(4))
 def test_insert(db, seed, as_jsonb):
     table = Table(db, seed, as_jsonb)
-    db.run("BEGIN; INSERT INTO t SELECT * FROM given WHERE id < 9; INSERT INTO t SELECT * FROM given WHERE id >= 9")
+    db.run("BEGIN")
+    for first, last in (0, 0), (1, 1), (2, 8), (9, 9), (10, ROWS):
+        db.run("INSERT INTO t SELECT * FROM given WHERE id BETWEEN %s AND %s", first, last)
     table.check_read()
     db.run("COMMIT")
     table.check_stored()

@@ -229,3 +229,13 @@ def test_compression(db, compression):
     db.run(f"ALTER SERVER ch OPTIONS (compression '{compression}'); SET temp_file_limit = '1MB'")
     db.run(f"INSERT INTO t {BIG} % 7")
     assert db.stored("count(), max(id)") == "1200000\t6"
+
+
+def test_small_blocks_are_joined(db):
+    """The server needs some kilobytes for each, and reads an external table of many in quadratic time."""
+    db.table("t", "id Int32, size UInt64 MATERIALIZED blockSize()", engine="Memory")
+    db.run("SET chc_fdw.settings = 'min_insert_block_size_rows 0, min_insert_block_size_bytes 0'")
+    db.run("BEGIN; DO $$ BEGIN FOR i IN 1..30000 LOOP INSERT INTO t VALUES (i); END LOOP; END $$")
+    assert db.value("SELECT sum(id) FROM t") == 15000 * 30001
+    db.run("COMMIT")
+    assert db.stored("count(), min(size)") == "30000\t30000"

@@ -1,4 +1,5 @@
 """A value is stored only if it reads back equal. Anything else is an error that names the column and the value."""
+import itertools
 import json
 import random
 
@@ -96,7 +97,7 @@ def test_values_read_back_equal_or_are_refused(db):
     for remote, declared, fitting, unfit in CASES:
         db.table("t", f"id Int32, v {remote}", f"id int, v {declared}", "Memory")
         values = fitting.split("|")
-        db.run(f"INSERT INTO t SELECT i, v::{declared} FROM unnest(%s) WITH ORDINALITY u (v, i)", values)
+        db.run("".join(f"INSERT INTO t VALUES ({i + 1}, %s);" for i in range(len(values))), *values)
         for value, sqlstate in unfit.items():
             error = db.error("INSERT INTO t VALUES (0, %s), (0, %s)", values[0], value)
             assert error.pgcode == sqlstate and 'column "v" of foreign table "t"' in error.pgerror, (remote, value)
@@ -180,7 +181,11 @@ def test_random_documents_come_back(db, remote):
     rng = random.Random(2)
     documents = [random_object(rng, 3) for _ in range(600)] + [{str(key): key for key in range(3000)}]
     db.table("t", f"id Int32, v {remote}", engine="MergeTree ORDER BY id")
-    db.run("INSERT INTO t SELECT i, v FROM jsonb_array_elements(%s) WITH ORDINALITY e (v, i)", json.dumps(documents))
+    db.run("BEGIN")
+    for first, end in itertools.pairwise([*range(100), 103, 110, len(documents)]):
+        rows = "SELECT %s + i, v FROM jsonb_array_elements(%s) WITH ORDINALITY e (v, i)"
+        db.run(f"INSERT INTO t {rows}", first, json.dumps(documents[first:end]))
+    db.run("COMMIT")
     assert [v for (v,) in db.run("SELECT v FROM t ORDER BY id")] == documents
     printed = db.remote(
         "SELECT v FROM t ORDER BY id FORMAT JSONCompactEachRow", output_format_json_quote_64bit_integers="0"
