@@ -25,7 +25,9 @@ def milliseconds(postgres: Postgres, database: str, sql: str) -> float:
     return sum(map(float, re.findall(r"^Time: ([\d.]+) ms", output, re.MULTILINE)))
 
 
-def print_times(databases: list[list[str]], workloads: Workloads, run: Callable[[str, str], float], rounds: int) -> None:
+def print_times(
+    databases: list[list[str]], workloads: Workloads, run: Callable[[str, str], float], rounds: int
+) -> None:
     """databases has a list for each compression: ours, then the peer's if there is one."""
     heads = [head for group in databases for head in group + ["ratio"] * (len(group) - 1)]
     print("| Workload |", " | ".join(", ".join(head.rsplit("_", 1)) for head in heads), "|")

@@ -77,6 +77,10 @@
         <default><password/><profile>default</profile></default>
         <trusted><no_password/><profile>default</profile></trusted>
         <app><password>secret</password><profile>default</profile></app>
+        <tenant>
+            <password>secret</password><profile>default</profile>
+            <databases><chc_fdw_test><t><filter>id = 1</filter></t></chc_fdw_test></databases>
+        </tenant>
         <reader><password>secret</password><profile>readonly</profile></reader>
         <hostile><password>secret</password><profile>hostile</profile></hostile>
         <limited><password>secret</password><profile>limited_readonly</profile></limited>

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "nodes/pg_list.h"
 #include "utils/fmgrprotos.h"
 
@@ -16,6 +14,7 @@
 /* Deeper arrays are of Dynamic, which keeps names short and spares looking at a value again at each level. */
 #define MAX_TYPED_DIMENSIONS 4
 #define MAX_JSON_DEPTH 100
+#define MAX_SMALL_INTEGER 1000000000000000
 
 typedef struct DynamicEncoder
 {
@@ -25,84 +24,104 @@ typedef struct DynamicEncoder
     List *absorbed;     /* the indexes of those that the column being absorbed has, in its order */
 } DynamicEncoder;
 
-static const char *infer_type(const DynamicEncoder *encoder, const JsonbValue *part, int dimensions);
-
-/* Whole numbers below this are as good as floats. */
-static bool
-is_small_integer(const JsonbValue *number)
-{
-    return fabs(DatumGetFloat8(DirectFunctionCall1(numeric_float8, NumericGetDatum(number->val.numeric)))) < 1e15;
-}
-
-static bool
-is_int_or_float(const char *type)
-{
-    return strcmp(type, "Int64") == 0 || strcmp(type, "Float64") == 0;
-}
-
-static bool
-all_are_floats(JsonbContainer *array)
-{
-    JsonbIterator *iterator = JsonbIteratorInit(array);
-    JsonbValue element;
-
-    for (JsonbIteratorToken token; (token = JsonbIteratorNext(&iterator, &element, true)) != WJB_DONE;)
-        if (token == WJB_ELEM && element.type == jbvNumeric &&
-            strcmp(json_number_type(element.val.numeric), "Int64") == 0 && !is_small_integer(&element))
-            return false;
-    return true;
-}
-
-/* NULL if its elements have no type in common. */
+/* Of a value that is no array. NULL for a number that no type holds. */
 static const char *
-infer_element_type(const DynamicEncoder *encoder, JsonbContainer *array, int dimensions)
+plain_type(const DynamicEncoder *encoder, const JsonbValue *part)
 {
-    JsonbIterator *iterator = JsonbIteratorInit(array);
-    const char *common = NULL;
-    bool has_nulls = false, mixes_numbers = false;
-    JsonbValue element;
+    return part->type == jbvString    ? "String"
+           : part->type == jbvBool    ? "Bool"
+           : part->type == jbvNumeric ? json_number_type(part->val.numeric)
+                                      : encoder->object_type;
+}
 
-    for (JsonbIteratorToken token; (token = JsonbIteratorNext(&iterator, &element, true)) != WJB_DONE;)
+static bool
+is_array(const JsonbValue *part)
+{
+    return part->type == jbvBinary && JsonContainerIsArray(part->val.binary.data);
+}
+
+/* What the arrays in an array hold in the end. */
+typedef struct Leaves
+{
+    int dimensions;                          /* the most that there are */
+    int depth;                               /* of the leaves, or 0 if there are none */
+    bool is_ragged;                          /* they lie at different depths, or too deep */
+    const char *type;                        /* NULL if all are null */
+    bool has_nulls, has_negative, has_large; /* the last two of integers. A float may not hold a large one */
+} Leaves;
+
+static bool
+is_pair(const char *a, const char *b, const char *one, const char *other)
+{
+    return (strcmp(a, one) == 0 && strcmp(b, other) == 0) || (strcmp(a, other) == 0 && strcmp(b, one) == 0);
+}
+
+static void
+note_leaf(Leaves *leaves, const char *type, const JsonbValue *part)
+{
+    const char *before = leaves->type != NULL ? leaves->type : type;
+
+    if (strcmp(type, "Int64") == 0)
     {
-        has_nulls |= token == WJB_ELEM && element.type == jbvNull;
-        if (token != WJB_ELEM || element.type == jbvNull)
-            continue;
+        int64 integer = DatumGetInt64(DirectFunctionCall1(numeric_int8, NumericGetDatum(part->val.numeric)));
 
-        const char *type = infer_type(encoder, &element, dimensions);
-        bool differs = type == NULL || (common != NULL && strcmp(type, common) != 0);
-
-        if (differs && (type == NULL || !is_int_or_float(type) || !is_int_or_float(common)))
-            return NULL;
-        mixes_numbers |= differs;
-        common = mixes_numbers ? "Float64" : type;
+        leaves->has_negative |= integer < 0;
+        leaves->has_large |= integer >= MAX_SMALL_INTEGER || integer <= -MAX_SMALL_INTEGER;
     }
-    if (common == NULL)
-        return "Nullable(String)";
-    if (strncmp(common, "Array", strlen("Array")) == 0)
-        return has_nulls ? NULL : common;
-    if (mixes_numbers && !all_are_floats(array))
-        return NULL;
-    return common != encoder->object_type || has_nulls ? psprintf("Nullable(%s)", common) : common;
+    leaves->type = strcmp(before, type) == 0                   ? type
+                   : is_pair(before, type, "Int64", "Float64") ? "Float64"
+                   : is_pair(before, type, "Int64", "UInt64")  ? "UInt64"
+                                                               : "Dynamic";
+    if (strcmp(leaves->type, "Float64") == 0 ? leaves->has_large
+                                             : strcmp(leaves->type, "UInt64") == 0 && leaves->has_negative)
+        leaves->type = "Dynamic";
 }
 
-/* NULL for a number that no type holds. `dimensions` counts the arrays around the value. */
-static const char *
-infer_type(const DynamicEncoder *encoder, const JsonbValue *part, int dimensions)
+static void
+find_leaves(const DynamicEncoder *encoder, JsonbContainer *array, int depth, Leaves *leaves)
 {
-    if (part->type == jbvString)
-        return "String";
-    if (part->type == jbvBool)
-        return "Bool";
-    if (part->type == jbvNumeric)
-        return json_number_type(part->val.numeric);
-    if (JsonContainerIsObject(part->val.binary.data))
-        return encoder->object_type;
+    JsonbIterator *iterator = JsonbIteratorInit(array);
+    JsonbValue element;
 
-    const char *element = dimensions < MAX_TYPED_DIMENSIONS
-                              ? infer_element_type(encoder, part->val.binary.data, dimensions + 1)
-                              : NULL;
+    leaves->dimensions = Max(leaves->dimensions, depth);
+    leaves->is_ragged |= depth > MAX_TYPED_DIMENSIONS;
+    for (JsonbIteratorToken token;
+         !leaves->is_ragged && (token = JsonbIteratorNext(&iterator, &element, true)) != WJB_DONE;)
+    {
+        if (token == WJB_ELEM && is_array(&element))
+            find_leaves(encoder, element.val.binary.data, depth + 1, leaves);
+        if (token != WJB_ELEM || is_array(&element))
+            continue;
+        leaves->is_ragged = leaves->depth != 0 && leaves->depth != depth;
+        leaves->depth = depth;
+        leaves->has_nulls |= element.type == jbvNull;
 
-    return psprintf("Array(%s)", element != NULL ? element : "Dynamic");
+        const char *type = element.type != jbvNull ? plain_type(encoder, &element) : NULL;
+
+        if (element.type != jbvNull)
+            note_leaf(leaves, type != NULL ? type : "Dynamic", &element);
+    }
+}
+
+/* NULL for a number that no type holds. */
+static const char *
+infer_type(const DynamicEncoder *encoder, const JsonbValue *part)
+{
+    Leaves leaves = {};
+
+    if (!is_array(part))
+        return plain_type(encoder, part);
+    find_leaves(encoder, part->val.binary.data, 1, &leaves);
+    if (leaves.is_ragged || (leaves.depth != 0 && leaves.depth < leaves.dimensions))
+        return "Array(Dynamic)";
+
+    const char *type = leaves.type != NULL ? leaves.type : "String";
+
+    if (strcmp(type, "Dynamic") != 0 && (type != encoder->object_type || leaves.has_nulls))
+        type = psprintf("Nullable(%s)", type);
+    for (int i = 0; i < leaves.dimensions; i++)
+        type = psprintf("Array(%s)", type);
+    return type;
 }
 
 static int
@@ -129,7 +148,7 @@ static Unfit *
 add_dynamic(Encoder *self, Datum value)
 {
     DynamicEncoder *encoder = (DynamicEncoder *) self;
-    const char *name = infer_type(encoder, (JsonbValue *) DatumGetPointer(value), 0);
+    const char *name = infer_type(encoder, (JsonbValue *) DatumGetPointer(value));
     int depth = self->workspace->json_depth;
 
     if (name == NULL)

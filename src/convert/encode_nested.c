@@ -146,7 +146,8 @@ absorb_values(Encoder *self, chc_input *in, size_t nrows)
     const Shredder *shredder = ((NestedEncoder *) self)->shredder;
     chc_error err;
 
-    must_fit(absorb_node(shredder, shredder->binding->schema.root, lay_out((NestedEncoder *) self), in, nrows, &err), &err);
+    must_fit(absorb_node(shredder, shredder->binding->schema.root, lay_out((NestedEncoder *) self), in, nrows, &err),
+             &err);
 }
 
 Encoder *

@@ -56,7 +56,8 @@ parse_numeric(Datum value, Exact *number, int *shown)
     {
         uint32 digit = chc_load16(at), factor = BASE;
 
-        for (number->scale += BASE_DIGITS; at + sizeof(uint16) == end && digit % 10 == 0 && factor > 10; number->scale--)
+        for (number->scale += BASE_DIGITS; at + sizeof(uint16) == end && digit % 10 == 0 && factor > 10;
+             number->scale--)
         {
             digit /= 10;
             factor /= 10;
@@ -207,7 +208,8 @@ add_integer(Encoder *self, Datum value)
     int64 integer = integer_of(self, value);
 
     return store((NumberEncoder *) self,
-                 &(Exact){.limbs = {integer < 0 ? -(uint64) integer : (uint64) integer}, .negative = integer < 0}, value);
+                 &(Exact){.limbs = {integer < 0 ? -(uint64) integer : (uint64) integer}, .negative = integer < 0},
+                 value);
 }
 
 static Unfit *

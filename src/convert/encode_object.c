@@ -15,7 +15,7 @@
 #include "convert/printable.h"
 
 /* Each path has a cell in each row. Only one value can come near this, since a block ends long before. */
-#define MAX_CELLS 100000000
+#define MAX_CELLS 50000000
 #define MAX_PATH_SHOWN 200
 
 typedef struct Path
@@ -53,6 +53,7 @@ dynamic_path(ObjectEncoder *encoder, chc_bytes name)
         Path *fresh = palloc0(sizeof(*fresh));
 
         fresh->encoder = dynamic_encoder(workspace, &dynamic, encoder->rules.object_type);
+        workspace->json_cells += encoder->nrows;
         encoder->dynamic = lappend(encoder->dynamic, fresh);
         MemoryContextSwitchTo(caller);
     }
@@ -68,8 +69,8 @@ add_to_path(ObjectEncoder *encoder, const chc_type *typed, chc_bytes name, Jsonb
     if (path->nrows == encoder->nrows)
         return unfit_hinted(unfit_thing(remote, UNFIT_FIELDS, "second value"),
                             "ClickHouse cannot tell {\"a.b\": 1} from {\"a\": {\"b\": 1}}.");
-    if (encoder->nrows * encoder->names.count > MAX_CELLS)
-        return unfit_hinted(unfit_thing(remote, UNFIT_LIMIT, "array of so many objects with different keys"),
+    if (encoder->base.workspace->json_cells > MAX_CELLS)
+        return unfit_hinted(unfit_thing(remote, UNFIT_LIMIT, "value with so many objects of different keys"),
                             psprintf("Their number times that of their paths can be at most %d.", MAX_CELLS));
     if (typed == NULL)
         pad_dynamic(path->encoder, encoder->nrows - 1);
@@ -130,6 +131,7 @@ start_row(ObjectEncoder *encoder)
     encoder->nrows++;
     encoder->path.len = 0;
     encoder->base.workspace->bytes += encoder->names.count;
+    encoder->base.workspace->json_cells += encoder->names.count;
 }
 
 static void
@@ -242,7 +244,10 @@ object_encoder(Workspace *workspace, const chc_type *remote)
     encoder->path.allocator = &workspace->allocator;
     encoder->typed = palloc0(remote->nchildren * sizeof(Path));
     for (size_t i = 0; i < remote->nchildren; i++)
-        if ((encoder->typed[i].encoder = make_json_encoder(workspace, &remote->children[i])) == NULL)
+    {
+        encoder->typed[i].encoder = make_json_encoder(workspace, &remote->children[i]);
+        if (encoder->typed[i].encoder == NULL)
             return NULL;
+    }
     return &encoder->base;
 }

@@ -116,8 +116,8 @@ text_encoder(Workspace *workspace, const chc_type *remote, Oid type, int32 typmo
     int32 ignored;
 
     if ((remote->kind < CHC_STRING || remote->kind > CHC_ENUM) && imported_type(remote, &parsed_type, &ignored))
-        return parsing_encoder(
-            make_encoder(workspace, remote, remote->precision > 0 ? NUMERICOID : parsed_type, -1), type);
+        return parsing_encoder(make_encoder(workspace, remote, remote->precision > 0 ? NUMERICOID : parsed_type, -1),
+                               type, typmod);
 
     AddFn add = remote->kind == CHC_STRING ? add_string : remote->kind == CHC_ENUM ? add_label : add_fixed_string;
     TextEncoder *encoder = encoder_new(sizeof(*encoder), add, workspace, remote, type);
@@ -133,6 +133,7 @@ typedef struct FunctionEncoder
 {
     Encoder base;
     FmgrInfo function;
+    Decoder *reader; /* if parsed text may be too long for its type once it is printed again */
 } FunctionEncoder;
 
 static Unfit *
@@ -158,21 +159,38 @@ printing_encoder(Workspace *workspace, const chc_type *remote, Oid type, int32 t
 static Unfit *
 add_parsed(Encoder *self, Datum value)
 {
+    Decoder *reader = ((FunctionEncoder *) self)->reader;
+    chc_output *data = &self->inner->data;
+    size_t start = data->len;
     Datum parsed;
 
     if (!try_input(((FunctionEncoder *) self)->function.fn_addr,
                    TextDatumGetCString(DirectFunctionCall1(btrim1, value)), &parsed))
         return unfit_value(self, UNFIT_SYNTAX, value);
-    return encoder_add(self->inner, parsed);
+
+    Unfit *unfit = encoder_add(self->inner, parsed);
+
+    if (unfit != NULL || reader == NULL)
+        return unfit;
+
+    chc_column stored = {
+        .type = self->remote, .nrows = 1, .data = data->chunk->data + start, .width = data->len - start};
+
+    if (!batch_decode(reader, &stored, 0, 1).has_misfits)
+        return NULL;
+    data->len = start;
+    return unfit_hinted(unfit_value(self, UNFIT_LENGTH, value),
+                        "As it is read back, it is too long for its declared type.");
 }
 
 /* inner takes numeric, uuid, inet or jsonb. */
 Encoder *
-parsing_encoder(Encoder *inner, Oid type)
+parsing_encoder(Encoder *inner, Oid type, int32 typmod)
 {
     FunctionEncoder *encoder = encoder_before(sizeof(*encoder), add_parsed, inner, type);
     Oid function, parameter;
 
+    encoder->reader = typmod >= 0 ? make_decoder(inner->remote, type, typmod) : NULL;
     getTypeInputInfo(inner->type, &function, &parameter);
     fmgr_info(function, &encoder->function);
     return &encoder->base;

@@ -36,10 +36,10 @@ too_precise(const Encoder *self, Datum value)
     const char *hint = is_date(self->remote) || self->remote->kind > CHC_TIME || self->type == TEXTOID
                            ? NULL
                            : psprintf("Declare it as %s, and PostgreSQL rounds it.",
-                                      format_type_with_typemod(self->type, self->type == INTERVALOID
-                                                                               ? INTERVAL_TYPMOD(self->remote->scale,
-                                                                                                 INTERVAL_FULL_RANGE)
-                                                                               : self->remote->scale));
+                                      format_type_with_typemod(
+                                          self->type, self->type == INTERVALOID
+                                                          ? INTERVAL_TYPMOD(self->remote->scale, INTERVAL_FULL_RANGE)
+                                                          : self->remote->scale));
 
     return unfit_hinted(unfit_value(self, UNFIT_PRECISION, value), hint);
 }
@@ -111,7 +111,8 @@ add_interval(Encoder *self, Datum value)
     if (interval->month != 0)
         return unfit_hinted(unfit_value(self, UNFIT_RANGE, value), "A month has no fixed length.");
     if (self->remote->kind == CHC_INTERVAL_DAYS)
-        return micros % USECS_PER_DAY == 0 ? store_amount(self, micros / USECS_PER_DAY, value) : too_precise(self, value);
+        return micros % USECS_PER_DAY == 0 ? store_amount(self, micros / USECS_PER_DAY, value)
+                                           : too_precise(self, value);
     return store_amount(self, micros, value);
 }
 
@@ -267,7 +268,7 @@ add_iso_time(Encoder *self, Datum value)
     else
     {
         nanos = take_days(&scan) * SECS_PER_DAY * second;
-        if (accept_one_of(&scan, "Tt ") && isdigit((unsigned char) *scan.at))
+        if (!is_date(self->remote) && accept_one_of(&scan, "Tt ") && isdigit((unsigned char) *scan.at))
         {
             nanos += take_clock(&scan, HOURS_PER_DAY - 1);
             scan.at += strspn(scan.at, " ");

@@ -13,13 +13,21 @@ typedef struct VariantEncoder
     Encoder **probes; /* NULL for a scalar. Another type is tried on a second encoder, which is never sent */
 } VariantEncoder;
 
-/* A string that looks like a date is still a string, and a whole number is an integer. */
-static bool
-is_preferred(const chc_type *type)
+enum
+{
+    TRIED_FIRST, /* a string that looks like a date is still a string, and a whole number is an integer */
+    TRIED_NEXT,
+    TRIED_LAST, /* JSON would drop null members */
+};
+
+static int
+turn_of(const chc_type *type)
 {
     chc_kind kind = chc_type_unwrap(type)->kind;
 
-    return kind == CHC_STRING || (kind >= CHC_INT8 && kind <= CHC_UINT256);
+    if (kind == CHC_STRING || (kind >= CHC_INT8 && kind <= CHC_UINT256))
+        return TRIED_FIRST;
+    return kind == CHC_JSON ? TRIED_LAST : TRIED_NEXT;
 }
 
 static bool
@@ -59,11 +67,11 @@ add_variant(Encoder *self, Datum value)
 {
     const chc_type *remote = self->remote;
 
-    for (int preferred = true; preferred >= false; preferred--)
+    for (int turn = TRIED_FIRST; turn <= TRIED_LAST; turn++)
     {
         for (size_t i = 0; i < remote->nchildren; i++)
         {
-            if (is_preferred(&remote->children[i]) != preferred || !try_alternative((VariantEncoder *) self, i, value))
+            if (turn_of(&remote->children[i]) != turn || !try_alternative((VariantEncoder *) self, i, value))
                 continue;
             chc_put_integer(&self->data, i, 1);
             return NULL;
@@ -135,7 +143,10 @@ variant_encoder(Workspace *workspace, const chc_type *remote)
     encoder->alternatives = palloc(remote->nchildren * sizeof(Encoder *));
     encoder->probes = palloc0(remote->nchildren * sizeof(Encoder *));
     for (size_t i = 0; i < remote->nchildren; i++)
-        if ((encoder->alternatives[i] = make_json_encoder(workspace, &remote->children[i])) == NULL)
+    {
+        encoder->alternatives[i] = make_json_encoder(workspace, &remote->children[i]);
+        if (encoder->alternatives[i] == NULL)
             return NULL;
+    }
     return &encoder->base;
 }

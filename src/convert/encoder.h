@@ -23,9 +23,10 @@ typedef struct Workspace
     MemoryContext context;
     chc_allocator allocator;
     chc_arena arena;
-    size_t bytes;    /* roughly what is in use */
-    int json_depth;  /* of the arrays around the value being added */
-    bool is_probing; /* the value being added is only being tried */
+    size_t bytes;      /* roughly what is in use */
+    size_t json_cells; /* objects times their paths */
+    int json_depth;    /* of the arrays around the value being added */
+    bool is_probing;   /* the value being added is only being tried */
 } Workspace;
 
 typedef enum UnfitKind
@@ -56,7 +57,8 @@ typedef struct Unfit
 
 typedef struct Encoder Encoder;
 
-/* Returns NULL if the value fits. If not, only an encoder of scalars is as it was, and others are good only to probe. */
+/* Returns NULL if the value fits. If not, only an encoder of scalars is as it was, and others are good only to probe.
+ */
 typedef Unfit *(*AddFn)(Encoder *self, Datum value);
 
 /* An encoder that needs more state embeds this as its first member. */
@@ -109,7 +111,7 @@ Unfit *unfit_value(const Encoder *encoder, UnfitKind kind, Datum value);
 Unfit *unfit_thing(const chc_type *remote, UnfitKind kind, const char *what);
 Unfit *unfit_json(const chc_type *remote, JsonbValue *part); /* it is the wrong kind of JSON value */
 Unfit *unfit_hinted(Unfit *unfit, const char *hint);
-Unfit *unfit_kept(Unfit *unfit); /* with its own copy of the value */
+Unfit *unfit_kept(Unfit *unfit);                    /* with its own copy of the value */
 Unfit *unfit_under(Unfit *unfit, const char *path); /* these two pass NULL on */
 Unfit *unfit_instead(Unfit *unfit, const Encoder *encoder, Datum value);
 
@@ -137,7 +139,7 @@ Encoder *inet_encoder(Workspace *workspace, const chc_type *remote, Oid type, in
 /* encode_text.c: to String, FixedString and Enum, and the steps that go through text. */
 Encoder *text_encoder(Workspace *workspace, const chc_type *remote, Oid type, int32 typmod);
 Encoder *printing_encoder(Workspace *workspace, const chc_type *remote, Oid type, int32 typmod);
-Encoder *parsing_encoder(Encoder *inner, Oid type);
+Encoder *parsing_encoder(Encoder *inner, Oid type, int32 typmod);
 
 /* encode_nested.c: Array, Map and Tuple. NULL if the types do not match. */
 Encoder *nested_encoder(Workspace *workspace, const chc_type *remote, Oid type, int32 typmod);

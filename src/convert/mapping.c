@@ -1,5 +1,6 @@
 /*
- * mapping.c: the table of type pairs, and the decoders and encoders that follow from it. docs/types.md is the users' view.
+ * mapping.c: the table of type pairs, and the decoders and encoders that follow from it. docs/types.md is the users'
+ * view.
  */
 #include "postgres.h"
 
@@ -246,7 +247,8 @@ make_json_encoder(Workspace *workspace, const chc_type *remote)
     if (!chc_type_is_readable(plain))
         return NULL;
     if (chc_type_is_union(plain))
-        return plain->kind == CHC_VARIANT ? variant_encoder(workspace, plain) : dynamic_encoder(workspace, plain, "JSON");
+        return plain->kind == CHC_VARIANT ? variant_encoder(workspace, plain)
+                                          : dynamic_encoder(workspace, plain, "JSON");
     return add_encoder_boxes(remote, plain->kind == CHC_JSON ? object_encoder(workspace, plain)
                                                              : json_scalar_encoder(workspace, plain));
 }
@@ -254,11 +256,12 @@ make_json_encoder(Workspace *workspace, const chc_type *remote)
 static Encoder *
 make_document_encoder(Workspace *workspace, const chc_type *remote, Oid type)
 {
-    Encoder *encoder = type == JSONBOID || type == JSONOID || type == TEXTOID ? make_json_encoder(workspace, remote) : NULL;
+    Encoder *encoder =
+        type == JSONBOID || type == JSONOID || type == TEXTOID ? make_json_encoder(workspace, remote) : NULL;
 
     if (encoder == NULL)
         return NULL;
-    return type == JSONBOID ? jsonb_encoder(encoder) : parsing_encoder(jsonb_encoder(encoder), type);
+    return type == JSONBOID ? jsonb_encoder(encoder) : parsing_encoder(jsonb_encoder(encoder), type, -1);
 }
 
 /* PostgreSQL has checked any domain. */
@@ -279,6 +282,6 @@ make_encoder(Workspace *workspace, const chc_type *remote, Oid type, int32 typmo
 
     if (mapping == NULL && !(is_among(plain, STRINGS) && is_stored_as_text(type)))
         return NULL;
-    return add_encoder_boxes(remote,
-                             (mapping != NULL ? mapping->make_encoder : printing_encoder)(workspace, plain, type, typmod));
+    return add_encoder_boxes(
+        remote, (mapping != NULL ? mapping->make_encoder : printing_encoder)(workspace, plain, type, typmod));
 }

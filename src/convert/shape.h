@@ -33,7 +33,7 @@ typedef struct Shape
     Oid type; /* as declared, so perhaps a domain */
     int32 typmod;
     bool has_constraints;
-    bool is_json; /* a part of a jsonb value, where a String is a JSON string and not JSON text */
+    bool is_json;     /* a part of a jsonb value, where a String is a JSON string and not JSON text */
     bool starts_json; /* a whole jsonb value, which is made of such parts */
 
     int attribute; /* its index in the composite above */

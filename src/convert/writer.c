@@ -3,6 +3,7 @@
  */
 #include "postgres.h"
 
+#include "utils/array.h"
 #include "utils/builtins.h"
 
 #include "convert/allocator.h"
@@ -48,12 +49,53 @@ make_encoders(BlockWriter *writer, MemoryContext context)
     {
         writer->current = column;
         error_context_stack = &callback;
-        column->encoder = column->type == JSON_PART ? make_json_encoder(&writer->workspace, column->remote) : make_encoder(&writer->workspace, column->remote, column->type, column->typmod);
+        column->encoder = column->type == JSON_PART
+                              ? make_json_encoder(&writer->workspace, column->remote)
+                              : make_encoder(&writer->workspace, column->remote, column->type, column->typmod);
         error_context_stack = callback.previous;
         if (column->encoder == NULL)
             raise_mismatch(writer, column);
     }
     MemoryContextSwitchTo(caller);
+}
+
+static void
+find_siblings(BlockWriter *writer)
+{
+    for (ColumnWriter *column = writer->columns; column < writer->columns + writer->ncolumns; column++)
+    {
+        const char *name = ((WireColumn *) linitial(column->wire))->name;
+
+        for (const ColumnWriter *other = writer->columns; column->is_member && other < column; other++)
+            if (other->is_member &&
+                strncmp(((WireColumn *) linitial(other->wire))->name, name, strcspn(name, ".") + 1) == 0)
+                column->sibling = other;
+        writer->has_siblings |= column->sibling != NULL;
+    }
+}
+
+/* Of a value that fits an Array. */
+static int
+length_of(const ColumnWriter *column, const Datum *values)
+{
+    if (column->encoder->type == JSONBOID)
+        return (int) JB_ROOT_COUNT(DatumGetJsonbP(values[column->index]));
+
+    const ArrayType *array = DatumGetArrayTypeP(values[column->index]);
+
+    return ARR_NDIM(array) > 0 ? ARR_DIMS(array)[0] : 0;
+}
+
+static void
+check_siblings(const BlockWriter *writer, const Datum *values)
+{
+    for (const ColumnWriter *column = writer->columns; column < writer->columns + writer->ncolumns; column++)
+        if (column->sibling != NULL && length_of(column, values) != length_of(column->sibling, values))
+            ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+                    errmsg("array of the wrong length for column \"%s\" of foreign table \"%s\"", column->name,
+                           writer->table),
+                    errdetail("It has %d elements, and column \"%s\" of the same Nested has %d.",
+                              length_of(column, values), column->sibling->name, length_of(column->sibling, values)));
 }
 
 BlockWriter *
@@ -63,6 +105,7 @@ writer_new(const char *table, ColumnWriter *columns, int ncolumns)
 
     *writer = (BlockWriter){.table = table, .columns = columns, .ncolumns = ncolumns};
     make_encoders(writer, AllocSetContextCreate(CurrentMemoryContext, "chc_fdw block", ALLOCSET_DEFAULT_SIZES));
+    find_siblings(writer);
     return writer;
 }
 
@@ -154,6 +197,8 @@ writer_add(BlockWriter *writer, const Datum *values, const bool *isnull)
     error_context_stack = callback.previous;
     if (unlikely(unfit != NULL))
         unfit_raise(unfit, writer->current->name, writer->table);
+    if (unlikely(writer->has_siblings))
+        check_siblings(writer, values);
     count_rows(writer, 1);
 }
 

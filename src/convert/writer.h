@@ -24,7 +24,11 @@ typedef struct ColumnWriter
     const chc_type *remote;
     bool is_flattened; /* a Nested */
     List *wire;        /* a WireColumn, or one for each member of that */
+    bool is_member;    /* of a Nested, and so as long as the others */
+
+    /* Private */
     Encoder *encoder;
+    const struct ColumnWriter *sibling; /* an earlier such member */
 } ColumnWriter;
 
 typedef struct BlockWriter
@@ -38,6 +42,7 @@ typedef struct BlockWriter
     const ColumnWriter *current;
     Workspace workspace;
     size_t first_row_bytes;
+    bool has_siblings;
 } BlockWriter;
 
 /* Raises an error if a column's two types can never match. */

@@ -152,8 +152,8 @@ add_column(Scope *scope, const TargetEntry *entry, ColumnUse use)
     Source *source = scope->sources[var->varno];
     TableUse *table = source->table;
     Field *field = add_field(scope, entry, var);
-    bool needs_type = scope->statement->needs_columns || source->is_nulled || source->arguments != NIL || source->own_loads != NIL ||
-                      type_has_fields(var->vartype) || table->engine >= ENGINE_COMBINING ||
+    bool needs_type = scope->statement->needs_columns || source->is_nulled || source->arguments != NIL ||
+                      source->own_loads != NIL || type_has_fields(var->vartype) || table->engine >= ENGINE_COMBINING ||
                       definition_has_columns(&table->relation);
     const RemoteColumn *column = needs_type ? look_up_column(scope, source, var->varattno) : NULL;
     RemoteColumn declared = {.name = {(char *) column_options(field->relid, var->varattno).column_name, true}};

@@ -43,7 +43,8 @@ counts_alike(Family family, const chc_type *remote)
         return family == FAMILY_DATE;
     if (remote->kind == CHC_DATETIME || remote->kind == CHC_DATETIME64)
         return (family & FAMILIES_INSTANT) != 0;
-    return (family & (FAMILY_BOOLEAN | FAMILIES_EXACT_NUMBER)) && remote->kind >= CHC_BOOL && remote->kind <= CHC_DECIMAL;
+    return (family & (FAMILY_BOOLEAN | FAMILIES_EXACT_NUMBER)) && remote->kind >= CHC_BOOL &&
+           remote->kind <= CHC_DECIMAL;
 }
 
 /* NULL if there is no exact way. */
@@ -93,7 +94,8 @@ deparse_value(Scope *scope, Node *node, const RemoteColumn *column)
     sql = is_refused(scope) || local_spelling(remote->name) == NULL ? NULL
                                                                     : as_stored(scope, value, chc_type_unwrap(remote));
     if (sql == NULL)
-        return refuse(scope, "no rule stores a computed %s as %s", format_type_be(value.type), printable_type(remote)).sql;
+        return refuse(scope, "no rule stores a computed %s as %s", format_type_be(value.type), printable_type(remote))
+            .sql;
     return spell(chc_type_is_nullable(remote) ? "$1" : "assumeNotNull($1)", sql);
 }
 

@@ -53,7 +53,7 @@ find_own_rows(Statement *statement, Source *source)
         OwnLoad *own = palloc(sizeof(*own));
 
         if (load->destination.keeps_order)
-            refuse_scan(source, "Its engine may merge them with other rows.");
+            refuse_scan(source, "Its engine may merge or drop them.");
         if (strcmp(load->destination.login.options.user, pool_login(relation->account).options.user) != 0)
             refuse_scan(source, "They were written as another ClickHouse user.");
         *own = (OwnLoad){load, add_external(statement, load)};
@@ -83,7 +83,8 @@ use_own_column(Source *source, AttrNumber attnum, const char *name)
         bool is_new = true;
 
         foreach(known, source->own_columns)
-            is_new &= strcmp(((RemoteColumn *) lfirst(known))->name.text, ((RemoteColumn *) lfirst(cell))->name.text) != 0;
+            is_new &=
+                strcmp(((RemoteColumn *) lfirst(known))->name.text, ((RemoteColumn *) lfirst(cell))->name.text) != 0;
         if (is_new)
             source->own_columns = lappend(source->own_columns, lfirst(cell));
     }
@@ -136,6 +137,7 @@ with_own_rows(const Source *source)
     ListCell *cell;
 
     foreach(cell, source->own_loads)
-        selects = lappend(selects, select_from(source, ((OwnLoad *) lfirst(cell))->load, ((OwnLoad *) lfirst(cell))->name));
+        selects =
+            lappend(selects, select_from(source, ((OwnLoad *) lfirst(cell))->load, ((OwnLoad *) lfirst(cell))->name));
     return spell("($1)", join_strings(selects, " UNION ALL "));
 }

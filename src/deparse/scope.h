@@ -15,11 +15,11 @@ typedef struct Source
 {
     Index index;
     TableUse *table;
-    bool is_nulled;  /* it is on the nullable side of a join */
-    List *arguments; /* a Const for each of table->parameters */
-    List *fetched;   /* the Fields that are its columns as they are stored */
-    List *checks;    /* SQL: the stored types are still those that were assumed */
-    List *exports;   /* SQL in the table's terms, which the SELECTs above it know by an alias */
+    bool is_nulled;    /* it is on the nullable side of a join */
+    List *arguments;   /* a Const for each of table->parameters */
+    List *fetched;     /* the Fields that are its columns as they are stored */
+    List *checks;      /* SQL: the stored types are still those that were assumed */
+    List *exports;     /* SQL in the table's terms, which the SELECTs above it know by an alias */
     List *own_loads;   /* see deparse/own_rows.h */
     List *own_columns; /* the stored RemoteColumns that are read, if there are any such */
 } Source;

@@ -107,9 +107,9 @@ call_view(Scope *scope, Source *source, List *conditions)
         Const *argument = take_argument(scope, source, lfirst_int(cell), &conditions);
 
         source->arguments = lappend(source->arguments, argument);
-        arguments =
-            lappend(arguments, spell("$1 = $2", quoted_name(column_options(relation->relid, lfirst_int(cell)).column_name),
-                                     argument_literal(scope, argument)));
+        arguments = lappend(arguments,
+                            spell("$1 = $2", quoted_name(column_options(relation->relid, lfirst_int(cell)).column_name),
+                                  argument_literal(scope, argument)));
     }
     relation->sql = spell("$1($2)", table_name_sql(relation->name), join_strings(arguments, ", "));
     return conditions;
@@ -226,8 +226,9 @@ can_split_column(const Scope *scope, const Source *source, const RemoteColumn *c
     const TableUse *table = source->table;
     TableName name = table->relation.name;
 
-    return !scope->statement->whole_only && source->own_loads == NIL && !(table->is_final && table->engine >= ENGINE_COMBINING) &&
-           !column->is_shadowed && column->state_function == NULL && strcmp(column->name.text, name.table) != 0 &&
+    return !scope->statement->whole_only && source->own_loads == NIL &&
+           !(table->is_final && table->engine >= ENGINE_COMBINING) && !column->is_shadowed &&
+           column->state_function == NULL && strcmp(column->name.text, name.table) != 0 &&
            (name.database == NULL || strcmp(column->name.text, name.database) != 0);
 }
 

@@ -53,13 +53,13 @@ typedef struct Statement
     /* Given */
     Query *query;
     Account account;
-    List *uses;         /* a ColumnUse for each entry of the target list, or NIL if all are used whole */
-    CommandId command; /* rows that earlier ones have inserted are seen */
-    bool is_rehearsal;  /* only for planning: ask the server as little as possible */
-    bool has_stand_ins; /* some constants are not the real values */
-    bool needs_columns; /* do not fetch any column just by its declared name */
-    bool whole_only;    /* the server has refused subcolumns */
-    bool checks_in_sql; /* leave no check of a type to the header of the result */
+    List *uses;          /* a ColumnUse for each entry of the target list, or NIL if all are used whole */
+    CommandId command;   /* rows that earlier ones have inserted are seen */
+    bool is_rehearsal;   /* only for planning: ask the server as little as possible */
+    bool has_stand_ins;  /* some constants are not the real values */
+    bool needs_columns;  /* do not fetch any column just by its declared name */
+    bool whole_only;     /* the server has refused subcolumns */
+    bool checks_in_sql;  /* leave no check of a type to the header of the result */
     bool checks_results; /* every row will be read, so a result may be one that could raise an error */
 
     /* The outcome */
@@ -68,9 +68,9 @@ typedef struct Statement
     List *fields;
     List *constant_targets; /* TargetEntries of Consts, which have no field */
     size_t ncolumns;
-    List *tables; /* of TableUse */
+    List *tables;    /* of TableUse */
     List *externals; /* of External */
-    List *rules;  /* those applied */
+    List *rules;     /* those applied */
     bool aggregates;
     bool can_fail; /* with an error that PostgreSQL would raise for some row */
     bool has_doubts;

@@ -20,6 +20,8 @@
 #include "exec/change_sql.h"
 #include "exec/scan.h"
 #include "exec/survey.h"
+#include "exec/values_defaults.h"
+#include "remote/defaults.h"
 #include "remote/outcome.h"
 #include "remote/pending.h"
 
@@ -131,7 +133,8 @@ truncate_tables(List *tables, DropBehavior behavior, bool restarts_sequences)
     {
         const WriteTarget *target = lfirst(cell);
 
-        submit(target, &(Change){target->destination, psprintf("TRUNCATE TABLE %s", table_name_sql(target->remote.name)), NULL});
+        submit(target, &(Change){.destination = target->destination,
+                                 .sql = psprintf("TRUNCATE TABLE %s", table_name_sql(target->remote.name))});
     }
 }
 
@@ -161,6 +164,23 @@ rehearse_change(ForeignScanState *node, Query *bound)
     return write_change(&target, &plan, false).sql;
 }
 
+/* PostgreSQL has put NULL in its place. */
+static void
+check_no_default(const WriteTarget *target, const ChangePlan *plan, const EState *estate)
+{
+    ListCell *attnum, *entry;
+
+    forboth(attnum, plan->assigned, entry, plan->query->targetList)
+    {
+        const RemoteColumn *column = find_target_column(target, (AttrNumber) lfirst_int(attnum));
+
+        if (column != NULL && !defaults_to_null(column) &&
+            may_have_been_default((Node *) lfirst_node(TargetEntry, entry)->expr) && may_say_default(estate))
+            refuse_change(CMD_UPDATE, target->remote.relid,
+                          psprintf("DEFAULT would not give column \"%s\" ClickHouse's default", column->name.text));
+    }
+}
+
 static void
 run(ForeignScanState *node, RemoteChange *change)
 {
@@ -169,6 +189,7 @@ run(ForeignScanState *node, RemoteChange *change)
     ChangePlan plan = change->plan;
 
     check_nothing_waits(&target, estate->es_snapshot->curcid);
+    check_no_default(&target, &plan, estate);
     plan.query = bind_values(plan.query, parameter_values(change->parameters, node->ss.ps.ps_ExprContext));
 
     Change sent = write_change(&target, &plan, true);
@@ -207,7 +228,7 @@ iterate_change(ForeignScanState *node)
         return ExecClearTuple(node->ss.ss_ScanTupleSlot);
     change->slot->tts_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
     node->resultRelInfo->ri_projectReturning->pi_exprContext->ecxt_scantuple = change->slot;
-    return change->slot;
+    return ExecStoreAllNullTuple(node->ss.ss_ScanTupleSlot);
 }
 
 static void

@@ -32,7 +32,15 @@ check_merging(const WriteTarget *target, const ChangePlan *plan)
         refuse(target, plan, "the table's engine computes each row from several stored ones");
 
     List *key = fetch_key_columns(target->remote.account, target->remote.name);
+    List *steering = plan->assigned != NIL ? fetch_engine_columns(target->remote.account, target->remote.name) : NIL;
 
+    foreach(cell, plan->assigned)
+    {
+        char *name = find_target_column(target, (AttrNumber) lfirst_int(cell))->name.text;
+
+        if (list_member(steering, makeString(name)))
+            refuse(target, plan, psprintf("the table's engine chooses among stored rows by column \"%s\"", name));
+    }
     foreach(cell, columns_read(plan->query->jointree->quals, target->table))
     {
         const RemoteColumn *column = find_target_column(target, (AttrNumber) lfirst_int(cell));
@@ -80,7 +88,8 @@ assignments(const WriteTarget *target, const ChangePlan *plan, List *remote, con
                                               : list_make1(list_nth(mutation->values, i));
 
         forboth(stored, stored_columns(list_nth(remote, i)), value, values)
-            each = lappend(each, spell("$1 = $2", quoted_name(((RemoteColumn *) lfirst(stored))->name.text), lfirst(value)));
+            each = lappend(each,
+                           spell("$1 = $2", quoted_name(((RemoteColumn *) lfirst(stored))->name.text), lfirst(value)));
     }
     return join_strings(each, ", ");
 }
@@ -91,19 +100,22 @@ write_change(const WriteTarget *target, const ChangePlan *plan, bool has_values)
 {
     Statement statement = {.query = plan->query, .account = target->remote.account, .is_rehearsal = !has_values};
     const char *table = table_name_sql(target->remote.name);
-    Change change = {.destination = target->destination};
+    Change change = {.destination = target->destination, .is_mutation = true};
     List *columns = NIL;
     Mutation mutation;
     ListCell *cell;
 
-    check_merging(target, plan);
     foreach(cell, plan->assigned)
     {
-        (void) target_column(target, (AttrNumber) lfirst_int(cell));
+        if (target_column(target, (AttrNumber) lfirst_int(cell)).is_member)
+            refuse(target, plan, "a Nested can be assigned only as one column");
         columns = lappend(columns, find_target_column(target, (AttrNumber) lfirst_int(cell)));
     }
+    check_merging(target, plan);
     if (!deparse_mutation(&statement, columns, &mutation))
         refuse(target, plan, statement.refusal);
+    if (has_values && has_row_policy(target->remote.account, target->remote.name))
+        refuse(target, plan, "it would also reach the rows that a row policy hides from the ClickHouse user");
     if (plan->assigned != NIL)
         change.sql = spell("ALTER TABLE $1 UPDATE $2 WHERE $3", table,
                            assignments(target, plan, columns, &mutation, has_values), mutation.condition);

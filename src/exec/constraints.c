@@ -42,25 +42,26 @@ table_constraints(ResultRelInfo *table, EState *estate, bool is_routed)
     return constraints;
 }
 
-List *
+void
 narrow_constraints(Constraints *constraints, List *changed)
 {
     ListCell *cell;
 
     if (list_intersection_int(constraints->partition_key, changed) == NIL)
         constraints->partition_key = NIL;
+    foreach(cell, constraints->checks)
+        if (list_intersection_int(((Check *) lfirst(cell))->columns, changed) == NIL)
+            constraints->checks = foreach_delete_current(constraints->checks, cell);
+}
 
+List *
+constrained_columns(const Constraints *constraints)
+{
     List *read = list_copy(constraints->partition_key);
+    ListCell *cell;
 
     foreach(cell, constraints->checks)
-    {
-        const Check *check = lfirst(cell);
-
-        if (list_intersection_int(check->columns, changed) == NIL)
-            constraints->checks = foreach_delete_current(constraints->checks, cell);
-        else
-            read = list_concat_unique_int(read, check->columns);
-    }
+        read = list_concat_unique_int(read, ((Check *) lfirst(cell))->columns);
     return read;
 }
 
@@ -99,6 +100,7 @@ raise_not_null(Relation table, AttrNumber attnum)
 {
     ereport(ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
             errmsg("null value in column \"%s\" of relation \"%s\" violates not-null constraint",
-                   NameStr(TupleDescAttr(RelationGetDescr(table), attnum - 1)->attname), RelationGetRelationName(table)),
+                   NameStr(TupleDescAttr(RelationGetDescr(table), attnum - 1)->attname),
+                   RelationGetRelationName(table)),
             errtablecol(table, attnum));
 }

@@ -18,8 +18,11 @@ typedef struct Constraints
 /* is_routed says that PostgreSQL has chosen the partition by the row as it is. */
 Constraints table_constraints(ResultRelInfo *table, EState *estate, bool is_routed);
 
-/* Keeps only those that read any of the attribute numbers. Returns all that they read. */
-List *narrow_constraints(Constraints *constraints, List *changed);
+/* Keeps only those that read any of the attribute numbers. */
+void narrow_constraints(Constraints *constraints, List *changed);
+
+/* The attribute numbers that they read. */
+List *constrained_columns(const Constraints *constraints);
 
 /* Those that read a column in `unknown` are passed over. NOT NULL is left to the caller. */
 void check_constraints(const Constraints *constraints, TupleTableSlot *row, const Bitmapset *unknown);

@@ -31,7 +31,8 @@ enum
 static char *
 argument(FunctionCallInfo fcinfo, int position)
 {
-    char *sql = PG_ARGISNULL(position) ? "" : TextDatumGetCString(DirectFunctionCall1(btrim1, PG_GETARG_DATUM(position)));
+    char *sql =
+        PG_ARGISNULL(position) ? "" : TextDatumGetCString(DirectFunctionCall1(btrim1, PG_GETARG_DATUM(position)));
 
     return *sql != '\0' ? sql : NULL;
 }
@@ -55,7 +56,8 @@ static char *
 column_definition(Relation table, Form_pg_attribute column, Jsonb *types, uint32 *ngiven)
 {
     const char *name = NameStr(column->attname);
-    const JsonbValue *given = types != NULL ? getKeyJsonValueFromContainer(&types->root, name, (int) strlen(name), NULL) : NULL;
+    const JsonbValue *given =
+        types != NULL ? getKeyJsonValueFromContainer(&types->root, name, (int) strlen(name), NULL) : NULL;
     bool is_given = given != NULL && given->type == jbvString;
     const char *type = is_given ? pnstrdup(given->val.string.val, given->val.string.len) : remote_type_for(column);
 
@@ -121,7 +123,7 @@ create_table_sql(Relation table, FunctionCallInfo fcinfo)
                     clause(" PARTITION BY ($1)", partition_by),
                     clause(" ORDER BY ($1)", order_by == NULL && is_merge_tree ? "" : order_by),
                     clause(" TTL $1", argument(fcinfo, TTL)),
-                    clause(" SETTINGS $1", table_settings(argument(fcinfo, SETTINGS),
-                                                          has_key && strstr(columns, "Nullable(") != NULL)),
+                    clause(" SETTINGS $1",
+                           table_settings(argument(fcinfo, SETTINGS), has_key && strstr(columns, "Nullable(") != NULL)),
                     comment_on(table, 0));
 }

@@ -22,6 +22,7 @@ typedef struct Insert
     ExecProcNodeMtd run_as_usual;
     Oid userid;
     bool is_routed;
+    WCOKind policy;  /* for a routed row. PostgreSQL checks row security only in local partitions */
     bool is_started; /* the rest is set at the first row, since a statement without rows needs no server */
 
     Sink sink;
@@ -52,15 +53,17 @@ static void
 begin_insert(ModifyTableState *node, ResultRelInfo *table)
 {
     const TriggerDesc *triggers = table->ri_TrigDesc;
+    bool may_move_rows = !bms_is_empty(ExecGetUpdatedCols(table, node->ps.state));
     const Bitmapset *named = ExecGetInsertedCols(table, node->ps.state);
     Insert *insert = table->ri_FdwState = palloc0(sizeof(*insert));
 
     if (table->ri_usesFdwDirectModify)
         refuse_change(CMD_UPDATE, RelationGetRelid(table->ri_RelationDesc), "it also moves rows into that partition");
     for (int attnum = 1; attnum <= RelationGetNumberOfAttributes(table->ri_RelationDesc); attnum++)
-        if (node->operation != CMD_INSERT || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, named))
+        if (may_move_rows || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, named))
             insert->listed = lappend_int(insert->listed, attnum);
     insert->userid = writing_user(table, node->ps.state);
+    insert->policy = node->operation == CMD_UPDATE ? WCO_RLS_UPDATE_CHECK : WCO_RLS_INSERT_CHECK;
     insert->is_routed = table->ri_RootResultRelInfo != NULL && (triggers == NULL || !triggers->trig_insert_before_row);
 }
 
@@ -71,10 +74,12 @@ start(Insert *insert, ResultRelInfo *table, EState *estate)
 
     sink_open(&insert->sink, table->ri_RelationDesc, insert->userid,
               Max(list_length(estate->es_tuple_routing_result_relations), 1));
-    insert->left_out = find_left_out(&insert->sink.target, table, insert->listed, insert->in_values);
     insert->constraints = table_constraints(table, estate, insert->is_routed);
+    insert->left_out = find_left_out(&insert->sink.target, table, insert->listed,
+                                     constrained_columns(&insert->constraints), insert->in_values);
     if (insert->left_out.filled != NIL)
-        insert->filled = MakeTupleTableSlot(CreateTupleDescCopy(RelationGetDescr(table->ri_RelationDesc)), &TTSOpsVirtual);
+        insert->filled =
+            MakeTupleTableSlot(CreateTupleDescCopy(RelationGetDescr(table->ri_RelationDesc)), &TTSOpsVirtual);
     insert->is_started = true;
     MemoryContextSwitchTo(caller);
 }
@@ -146,6 +151,8 @@ add_row(Insert *insert, EState *estate, ResultRelInfo *table, TupleTableSlot *ro
             raise_not_null(table->ri_RelationDesc, (AttrNumber) lfirst_int(cell));
     if (insert->constraints.checks != NIL || insert->constraints.partition_key != NIL)
         check_constraints(&insert->constraints, row, insert->unknown);
+    if (unlikely(table->ri_WithCheckOptions != NIL) && table->ri_RootResultRelInfo != NULL)
+        ExecWithCheckOptions(insert->policy, table, row, estate);
     sink_add(&insert->sink, row->tts_values, row->tts_isnull);
     return row;
 }

@@ -18,12 +18,6 @@ attribute_of(const WriteTarget *target, int attnum)
     return TupleDescAttr(RelationGetDescr(target->table), attnum - 1);
 }
 
-static bool
-defaults_to_null(const RemoteColumn *column)
-{
-    return column->origin == ORIGIN_INSERTED && chc_type_is_nullable(column_type(column));
-}
-
 static void
 give(LeftOut *left_out, int attnum)
 {
@@ -80,7 +74,7 @@ must_be_given(const WriteTarget *target, int attnum, List *partition_key)
 }
 
 LeftOut
-find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed, ValuesDefaults in_values)
+find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed, List *checked, ValuesDefaults in_values)
 {
     List *partition_key = columns_read((Node *) RelationGetPartitionQual(target->table), target->table);
     LeftOut left_out = {.in_values = in_values};
@@ -88,12 +82,16 @@ find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed, Val
     for (int attnum = 1; attnum <= RelationGetNumberOfAttributes(target->table); attnum++)
     {
         Form_pg_attribute attribute = attribute_of(target, attnum);
-        const RemoteColumn *generated = attribute->attgenerated ? find_target_column(target, (AttrNumber) attnum) : NULL;
+        const RemoteColumn *generated =
+            attribute->attgenerated ? find_target_column(target, (AttrNumber) attnum) : NULL;
 
-        if (attribute->attisdropped || (attribute->attgenerated && (generated == NULL || is_computed(generated) ||
-                                                                    attribute->attgenerated != ATTRIBUTE_GENERATED_STORED)))
+        if (attribute->attisdropped ||
+            (attribute->attgenerated &&
+             (generated == NULL || is_computed(generated) || attribute->attgenerated != ATTRIBUTE_GENERATED_STORED)))
             continue;
-        if (attribute->attgenerated || (list_member_int(listed, attnum) && !list_member_int(in_values.columns, attnum)) || must_be_given(target, attnum, partition_key))
+        if (attribute->attgenerated ||
+            (list_member_int(listed, attnum) && !list_member_int(in_values.columns, attnum)) ||
+            must_be_given(target, attnum, partition_key))
             left_out.given = lappend_int(left_out.given, attnum);
         else
             left_out.optional = lappend_int(left_out.optional, attnum);
@@ -103,7 +101,9 @@ find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed, Val
 
     /* A block needs a column. And one that is set only in some rows would split them into many INSERTs. */
     fill_defaults(&left_out, target,
-                  left_out.given == NIL || has_row_trigger(table->ri_TrigDesc) ? left_out.optional : list_union_int(left_out.returned, in_values.columns));
+                  left_out.given == NIL || has_row_trigger(table->ri_TrigDesc)
+                      ? left_out.optional
+                      : list_union_int(list_union_int(left_out.returned, checked), in_values.columns));
     return left_out;
 }
 

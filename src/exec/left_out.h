@@ -21,16 +21,17 @@ typedef struct LeftOut
     List *defaults; /* of Const */
 } LeftOut;
 
-/* `listed` are the columns that the statement names. */
-LeftOut find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed, ValuesDefaults in_values);
+/* `listed` are the columns that the statement names, and `checked` those that constraints read. */
+LeftOut find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed, List *checked,
+                      ValuesDefaults in_values);
 
 /* For an optional or filled column of the row that is being inserted. */
 static inline bool
 is_unset(const LeftOut *left_out, int attnum, const bool *isnull)
 {
-    return isnull[attnum - 1] && (left_out->in_values.columns == NIL ||
-                                  !list_member_int(left_out->in_values.columns, attnum) ||
-                                  bms_is_member(attnum, current_defaults(&left_out->in_values)));
+    return isnull[attnum - 1] &&
+           (left_out->in_values.columns == NIL || !list_member_int(left_out->in_values.columns, attnum) ||
+            bms_is_member(attnum, current_defaults(&left_out->in_values)));
 }
 
 /* The columns to write for that row. Sets *unknown to the others. */

@@ -117,7 +117,8 @@ keep(Keeper *keeper, Datum value, RowState state, chc_error *err)
 static Unfit *
 keep_value(Encoder *self, Datum value)
 {
-    Datum kept = self->type == JSON_PART ? JsonbPGetDatum(JsonbValueToJsonb((JsonbValue *) DatumGetPointer(value))) : datumCopy(value, get_typbyval(self->type), get_typlen(self->type));
+    Datum kept = self->type == JSON_PART ? JsonbPGetDatum(JsonbValueToJsonb((JsonbValue *) DatumGetPointer(value)))
+                                         : datumCopy(value, get_typbyval(self->type), get_typlen(self->type));
     chc_error err;
 
     must_fit(keep((Keeper *) self, kept, ROW_VALUE, &err), &err);
@@ -173,7 +174,8 @@ put_leaf(ReturnSetInfo *result, const Shredder *shredder, size_t index)
         {
             CHECK_FOR_INTERRUPTS();
             if (!isnull[VALUE])
-                row[VALUE] = CStringGetTextDatum(leaf_to_text(shape, leaf, keeper_of(shredder, index)->slots.values[slot]));
+                row[VALUE] =
+                    CStringGetTextDatum(leaf_to_text(shape, leaf, keeper_of(shredder, index)->slots.values[slot]));
             tuplestore_putvalues(result->setResult, result->setDesc, row, isnull);
         }
     }

@@ -230,9 +230,10 @@ run_query(ForeignScanState *node, RemoteScan *scan)
     ScanRequest *request = scan->request = palloc0(sizeof(*request));
     bool is_last_resort = replan_depth(estate) == 2;
 
-    request->given = (Statement){
-        .query = bind_values(scan->plan.query, scan->values), .account = scan->account, .uses = scan->plan.uses,
- .command = estate->es_snapshot->curcid};
+    request->given = (Statement){.query = bind_values(scan->plan.query, scan->values),
+                                 .account = scan->account,
+                                 .uses = scan->plan.uses,
+                                 .command = estate->es_snapshot->curcid};
     request->may_withdraw = !is_last_resort;
     scan->rows = rows_open(request, scan->plan.positions, scan->viewer);
     if (scan->rows != NULL)

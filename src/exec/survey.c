@@ -42,7 +42,7 @@ scan_query(Survey *survey)
     const ChangePlan *plan = survey->plan;
     TupleTableSlot *row = survey->row;
     Query *query = memcpy(palloc(sizeof(Query)), plan->query, sizeof(Query));
-    List *read = list_union_int(plan->returned, narrow_constraints(&survey->constraints, plan->assigned));
+    List *read = list_union_int(plan->returned, constrained_columns(&survey->constraints));
     ListCell *attnum, *entry;
 
     query->targetList = NIL;
@@ -93,7 +93,8 @@ check_row(const Survey *survey)
     ListCell *cell;
 
     foreach(cell, survey->plan->assigned)
-        if (row->tts_isnull[lfirst_int(cell) - 1] && TupleDescAttr(row->tts_tupleDescriptor, lfirst_int(cell) - 1)->attnotnull)
+        if (row->tts_isnull[lfirst_int(cell) - 1] &&
+            TupleDescAttr(row->tts_tupleDescriptor, lfirst_int(cell) - 1)->attnotnull)
             raise_not_null(survey->target->table, (AttrNumber) lfirst_int(cell));
     check_constraints(&survey->constraints, row, NULL);
     writer_add(survey->writer, row->tts_values, row->tts_isnull);
@@ -163,6 +164,7 @@ survey_rows(ForeignScanState *node, const WriteTarget *target, const ChangePlan 
     ScanRequest *request = palloc0(sizeof(*request));
     uint64 count = 0;
 
+    narrow_constraints(&survey.constraints, plan->assigned);
     request->given = (Statement){.query = scan_query(&survey), .account = account, .checks_results = true};
     request->may_withdraw = true;
 

@@ -12,6 +12,7 @@
 #include "remote/target.h"
 
 /* `plan` has its values bound. Returns the number of rows, which go to `returned` unless that is NULL. */
-uint64 survey_rows(ForeignScanState *node, const WriteTarget *target, const ChangePlan *plan, Tuplestorestate *returned);
+uint64 survey_rows(ForeignScanState *node, const WriteTarget *target, const ChangePlan *plan,
+                   Tuplestorestate *returned);
 
 #endif

@@ -13,13 +13,13 @@
 typedef struct Search
 {
     List *planned; /* rows */
-    int *attnums;  /* for each of their columns, or 0 if it has a local default or is not assigned as it is */
+    int *attnums;  /* for each of their columns, or 0 if it is not assigned as it is */
     List *found;   /* as in ValuesDefaults */
     bool is_ambiguous;
 } Search;
 
 /* A NULL from the text has a place there. */
-static bool
+bool
 may_have_been_default(Node *value)
 {
     while (IsA(value, CoerceToDomain))
@@ -46,11 +46,8 @@ match_rows(const Search *search, List *written)
         {
             int attnum = search->attnums[list_cell_number(lfirst(written_row), cell)];
 
-            if (attnum == 0 || !IsA(lfirst(cell), SetToDefault))
-                continue;
-            if (!may_have_been_default(lfirst(planned)))
-                return NIL;
-            defaults = bms_add_member(defaults, attnum);
+            if (attnum != 0 && IsA(lfirst(cell), SetToDefault) && may_have_been_default(lfirst(planned)))
+                defaults = bms_add_member(defaults, attnum);
         }
         rows = lappend(rows, defaults);
     }
@@ -92,7 +89,7 @@ search_statement(Node *node, Search *search)
 
 /* Returns whether any cell is in question. */
 static bool
-prepare_search(Search *search, const ValuesScan *plan, TupleDesc desc)
+prepare_search(Search *search, const ValuesScan *plan)
 {
     bool has_candidates = false;
     ListCell *cell, *row;
@@ -104,7 +101,7 @@ prepare_search(Search *search, const ValuesScan *plan, TupleDesc desc)
         const TargetEntry *entry = lfirst(cell);
         const Var *var = (Var *) entry->expr;
 
-        if (entry->resjunk || !IsA(var, Var) || var->varattno <= 0 || TupleDescAttr(desc, entry->resno - 1)->atthasdef)
+        if (entry->resjunk || !IsA(var, Var) || var->varattno <= 0)
             continue;
         search->attnums[var->varattno - 1] = entry->resno;
         foreach(row, plan->values_lists)
@@ -122,6 +119,14 @@ statement_text(const EState *estate)
     return pnstrdup(estate->es_sourceText + Min((size_t) start, size), len > 0 ? (size_t) len : size);
 }
 
+bool
+may_say_default(const EState *estate)
+{
+    const char *text = statement_text(estate);
+
+    return strstr(asc_tolower(text, strlen(text)), "default") != NULL;
+}
+
 ValuesDefaults
 find_values_defaults(ModifyTableState *insert, Relation table)
 {
@@ -130,15 +135,11 @@ find_values_defaults(ModifyTableState *insert, Relation table)
     Bitmapset *columns = NULL;
     ListCell *cell;
 
-    if (!IsA(defaults.scan, ValuesScanState) ||
-        !prepare_search(&search, (ValuesScan *) defaults.scan->ss.ps.plan, RelationGetDescr(table)))
+    if (!IsA(defaults.scan, ValuesScanState) || !prepare_search(&search, (ValuesScan *) defaults.scan->ss.ps.plan))
         return defaults;
-
-    const char *text = statement_text(insert->ps.state);
-
-    if (strstr(asc_tolower(text, strlen(text)), "default") == NULL)
+    if (!may_say_default(insert->ps.state))
         return defaults;
-    foreach(cell, raw_parser(text, RAW_PARSE_DEFAULT))
+    foreach(cell, raw_parser(statement_text(insert->ps.state), RAW_PARSE_DEFAULT))
         search_statement(unwrapped(lfirst_node(RawStmt, cell)->stmt), &search);
     if (search.is_ambiguous)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

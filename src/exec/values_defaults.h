@@ -18,6 +18,10 @@ typedef struct ValuesDefaults
 
 ValuesDefaults find_values_defaults(ModifyTableState *insert, Relation table);
 
+/* If both hold, a value in the plan may stand for DEFAULT. */
+bool may_have_been_default(Node *value);
+bool may_say_default(const EState *estate);
+
 /* For the row that is being inserted. */
 static inline const Bitmapset *
 current_defaults(const ValuesDefaults *defaults)

@@ -82,7 +82,8 @@ read_low_cardinality(chc_input *in, chc_arena *arena, chc_column *column, chc_er
     uint64_t flags, nkeys, nindexes;
 
     CHC_TRY(chc_take_u64(in, &flags, err));
-    if ((flags & CHC_INDEX_WIDTH_MASK) > 3 || (flags & CHC_NEEDS_SHARED_DICTIONARY) || !(flags & CHC_HAS_OWN_DICTIONARY))
+    if ((flags & CHC_INDEX_WIDTH_MASK) > 3 || (flags & CHC_NEEDS_SHARED_DICTIONARY) ||
+        !(flags & CHC_HAS_OWN_DICTIONARY))
         return chc_fail(err, CHC_ERR_PROTOCOL, "unexpected LowCardinality flags 0x%" PRIx64, flags);
     column->width = (size_t) 1 << (flags & CHC_INDEX_WIDTH_MASK);
 

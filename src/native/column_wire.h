@@ -1,6 +1,6 @@
 /*
- * column_wire.h: what readers and writers of columns share. On the wire, a column is the prefixes of all the types in it, then
- * their values.
+ * column_wire.h: what readers and writers of columns share. On the wire, a column is the prefixes of all the types in
+ * it, then their values.
  */
 #ifndef CHC_NATIVE_COLUMN_WIRE_H
 #define CHC_NATIVE_COLUMN_WIRE_H
@@ -16,7 +16,8 @@ enum
     CHC_VARIANT_VERSION = 0,
     CHC_DYNAMIC_VERSION = 1,
     CHC_JSON_VERSION = 0,
-    CHC_FLATTENED_VERSION = 3, /* of a Dynamic or JSON in which nothing is shared. The server takes it at any revision */
+    CHC_FLATTENED_VERSION =
+        3, /* of a Dynamic or JSON in which nothing is shared. The server takes it at any revision */
 };
 
 /* A LowCardinality column starts each block with a word of these flags. */

@@ -4,6 +4,8 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -84,6 +86,7 @@ plan_change(PlannerInfo *root, ModifyTable *plan, Index varno, int index)
     ForeignScan *scan = plan->operation != CMD_INSERT ? find_scan(outerPlan(plan), varno) : NULL;
     const RemoteRel *remote = scan != NULL ? find_base_rel(root, (int) varno)->fdw_private : NULL;
     List *entries = NIL, *assigned = NIL, *values = NIL;
+    ListCell *cell;
 
     if (remote == NULL || scan->scan.plan.qual != NIL || remote->has_arguments)
         return false;
@@ -95,12 +98,20 @@ plan_change(PlannerInfo *root, ModifyTable *plan, Index varno, int index)
     Relation table = table_open(planner_rt_fetch(varno, root)->relid, NoLock);
     List *returning = plan->returningLists != NIL ? list_nth(plan->returningLists, index) : NIL;
 
+    foreach(cell, scan->scan.plan.targetlist) /* the new values are not computed here */
+    {
+        TargetEntry *entry = lfirst(cell) = flatCopyTargetEntry(lfirst(cell));
+
+        if (!entry->resjunk && contain_var_clause((Node *) entry->expr) && !IsA(entry->expr, Var))
+            entry->expr =
+                (Expr *) makeNullConst(exprType((Node *) entry->expr), exprTypmod((Node *) entry->expr), InvalidOid);
+    }
     scan->operation = plan->operation;
     scan->resultRelation = varno;
     scan->fdw_exprs = scan->fdw_recheck_quals = NIL;
-    scan->fdw_private =
-        list_make5(seal_query(root, remote, values, &scan->fdw_exprs, false), assigned,
-                   columns_read((Node *) returning, table), makeBoolean(returning != NIL), makeBoolean(plan->canSetTag));
+    scan->fdw_private = list_make5(seal_query(root, remote, values, &scan->fdw_exprs, false), assigned,
+                                   columns_read((Node *) returning, table), makeBoolean(returning != NIL),
+                                   makeBoolean(plan->canSetTag));
     table_close(table, NoLock);
     return true;
 }

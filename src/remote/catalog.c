@@ -136,7 +136,7 @@ tables_sql(const char *database, List *wanted)
     append_table_filter(&sql, "name", database, wanted);
     appendStringInfoString(&sql,
                            " UNION ALL SELECT name, type, comment, default_kind, default_expression, table, position "
-"FROM system.columns");
+                           "FROM system.columns");
     append_table_filter(&sql, "table", database, wanted);
     appendStringInfoString(&sql, " AND default_kind != 'EPHEMERAL') ORDER BY t, p");
     return sql.data;
@@ -327,10 +327,11 @@ is_lone_column(chc_lexer term, chc_bytes *name)
            (chc_lex_accept(&term, ',') || chc_lex_accept(&term, ')'));
 }
 
-List *
-fetch_key_columns(Account account, TableName name)
+/* `what` is SQL for a list of terms. */
+static List *
+fetch_lone_columns(Account account, TableName name, const char *what)
 {
-    List *keys = fetch_texts(account, sql_about(name, "sorting_key", "tables", "name"));
+    List *keys = fetch_texts(account, sql_about(name, what, "tables", "name"));
     const char *key = to_remote_encoding(psprintf("%s)", keys != NIL ? (char *) linitial(keys) : ""));
     chc_error ignored;
     chc_lexer lexer = {key, key, key + strlen(key), context_arena(), &ignored};
@@ -342,6 +343,32 @@ fetch_key_columns(Account account, TableName name)
             names = lappend(names, makeString(local_spelling(column)));
     while (chc_lex_skip_argument(&lexer, NULL) == CHC_OK && chc_lex_accept(&lexer, ','));
     return names;
+}
+
+List *
+fetch_key_columns(Account account, TableName name)
+{
+    return fetch_lone_columns(account, name, "sorting_key");
+}
+
+List *
+fetch_engine_columns(Account account, TableName name)
+{
+    return fetch_lone_columns(account, name, "extract(engine_full, '^[A-Za-z]+[(](.*)')");
+}
+
+/* The policies themselves are shown only to a user with a privilege for that. */
+bool
+has_row_policy(Account account, TableName name)
+{
+    List *plan = fetch_texts(account, psprintf("EXPLAIN actions = 1 SELECT 1 FROM %s", table_name_sql(name)));
+    ListCell *cell;
+
+    foreach(cell, plan)
+        if (strstr(lfirst(cell), "Row level filter") != NULL || strstr(lfirst(cell), "Row-level security") != NULL ||
+            strstr(lfirst(cell), "additional filter") != NULL)
+            return true;
+    return false;
 }
 
 char *

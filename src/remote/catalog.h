@@ -49,6 +49,12 @@ chc_bytes fetch_create_statement(Account account, TableName name, bool *cannot_s
 /* The columns that are themselves terms of a table's sorting key, as Strings. */
 List *fetch_key_columns(Account account, TableName name);
 
+/* The same for the arguments of its engine. */
+List *fetch_engine_columns(Account account, TableName name);
+
+/* Whether the server hides some of its rows from this user. */
+bool has_row_policy(Account account, TableName name);
+
 char *fetch_default_database(Account account);
 
 char *table_name_sql(TableName name);

@@ -30,7 +30,7 @@ typedef struct RemoteColumn
     chc_bytes type_name;
     char *comment;
     Origin origin;
-    char *expression; /* that computes it, or NULL if there is none that the database can spell */
+    char *expression;     /* that computes it, or NULL if there is none that the database can spell */
     char *state_function; /* of an AggregateFunction, with its parameters. type_name is then that of its result */
     List *members;        /* instead of a type, for a flattened Nested: the RemoteColumns that it is stored as */
     bool is_shadowed;     /* other columns have names such as its subcolumns have */

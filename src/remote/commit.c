@@ -57,32 +57,23 @@ store_load(const Load *load, RemoteQuery *insert, Outcome *outcome)
     note_stored(outcome);
 }
 
-/* A change takes as long as it takes to rewrite the table, without a word from the server. */
-static void
-send_all(List *changes, List *loads, Outcome *outcome)
+static bool
+is_changed(const Load *load, List *changes)
 {
-    RemoteQuery *waiting[MAX_WAITING] = {};
-    TimestampTz started_at = GetCurrentTimestamp();
     ListCell *cell;
 
-    foreach(cell, loads)
-    {
-        RemoteQuery *insert = start_load(lfirst(cell));
-
-        if (changes == NIL && foreach_current_index(cell) < MAX_WAITING)
-            waiting[foreach_current_index(cell)] = insert;
-        else
-            query_end(insert);
-    }
     foreach(cell, changes)
-    {
-        const Change *change = lfirst(cell);
+        if (strcmp(((Change *) lfirst(cell))->destination.name.table, load->destination.name.table) == 0)
+            return true;
+    return false;
+}
 
-        pool_give_back(pool_take_as(&change->destination.login)); /* a failure to connect leaves no doubt */
-        *outcome = (Outcome){outcome->stored, change->destination.label, true, loads != NIL || change != llast(changes)};
-        run_change(change, StatementTimeout);
-        note_stored(outcome);
-    }
+/* `later` says whether other writes follow these. */
+static void
+store_loads(List *loads, RemoteQuery **waiting, TimestampTz started_at, bool later, Outcome *outcome)
+{
+    ListCell *cell;
+
     foreach(cell, loads)
     {
         RemoteQuery *insert = foreach_current_index(cell) < MAX_WAITING ? waiting[foreach_current_index(cell)] : NULL;
@@ -92,9 +83,54 @@ send_all(List *changes, List *loads, Outcome *outcome)
             query_end(insert);
             insert = NULL;
         }
-        outcome->has_more = lfirst(cell) != llast(loads);
+        outcome->has_more = later || lfirst(cell) != llast(loads);
         store_load(lfirst(cell), insert != NULL ? insert : start_load(lfirst(cell)), outcome);
     }
+}
+
+/* A change takes as long as it takes to rewrite the table, without a word from the server. */
+static void
+make_changes(List *changes, bool later, Outcome *outcome)
+{
+    ListCell *cell;
+
+    foreach(cell, changes)
+    {
+        const Change *change = lfirst(cell);
+
+        pool_give_back(pool_take_as(&change->destination.login)); /* a failure to connect leaves no doubt */
+        *outcome = (Outcome){outcome->stored, change->destination.label, true, later || change != llast(changes)};
+        run_change(change, StatementTimeout);
+        note_stored(outcome);
+    }
+}
+
+/* Rows that are moved are stored before they are deleted. But a change must not reach its own statement's rows. */
+static void
+send_all(List *changes, List *loads, Outcome *outcome)
+{
+    RemoteQuery *waiting[MAX_WAITING] = {};
+    TimestampTz started_at = GetCurrentTimestamp();
+    List *early = NIL, *late = NIL;
+    ListCell *cell;
+
+    foreach(cell, loads)
+    {
+        RemoteQuery *insert = start_load(lfirst(cell));
+        bool is_late = is_changed(lfirst(cell), changes);
+
+        if (!is_late && list_length(early) < MAX_WAITING)
+            waiting[list_length(early)] = insert;
+        else
+            query_end(insert);
+        if (is_late)
+            late = lappend(late, lfirst(cell));
+        else
+            early = lappend(early, lfirst(cell));
+    }
+    store_loads(early, waiting, started_at, changes != NIL, outcome);
+    make_changes(changes, late != NIL, outcome);
+    store_loads(late, (RemoteQuery *[MAX_WAITING]){}, started_at, false, outcome);
 }
 
 List *

@@ -32,10 +32,11 @@ typedef struct Load
 static inline Blocks
 blocks_of(const Load *load)
 {
-    return (Blocks){load->segments, load->destination.columns, load->destination.login.compression, load->destination.label};
+    return (Blocks) {load->segments, load->destination.columns, load->destination.login.compression,
+                     load->destination.label};
 }
 
-/* Makes the Changes, and then stores the Loads. Returns the names of the foreign tables, in CurrentMemoryContext. */
+/* Makes the Changes and stores the Loads. Returns the names of the foreign tables, in CurrentMemoryContext. */
 List *commit_writes(List *changes, List *loads);
 
 #endif

@@ -9,6 +9,12 @@
 #include "remote/columns.h"
 #include "remote/pool.h"
 
+static inline bool
+defaults_to_null(const RemoteColumn *column)
+{
+    return column->origin == ORIGIN_INSERTED && chc_type_is_nullable(column_type(column));
+}
+
 /* SQL for it, or NULL if the server computes it for each row. */
 const char *default_sql(const RemoteColumn *column);
 

@@ -81,7 +81,8 @@ definition_of(const RemoteRelation *relation)
     if (!found)
         *definition = (Definition){.key = key};
     if (!same_table_name(definition->name, relation->name)) /* the foreign table is new here, or has been renamed */
-        *definition = (Definition){.key = key, .account = relation->account, .name = copy_table_name(cache_context, relation->name)};
+        *definition = (Definition){
+            .key = key, .account = relation->account, .name = copy_table_name(cache_context, relation->name)};
     return definition;
 }
 

@@ -127,14 +127,28 @@ typedef struct ChangeRequest
 {
     Request request;
     const char *other_sql;
+    char mark[QUERY_ID_SIZE]; /* by which its mutation is known */
 } ChangeRequest;
 
+/* A mutation that has failed is tried for ever, and blocks all later ones. */
+static void
+kill_if_failed(const ChangeRequest *change)
+{
+    query_run(&(Request){
+        .login = change->request.login,
+        .sql = psprintf("KILL MUTATION WHERE position(command, '%s') > 0 AND latest_fail_reason != ''", change->mark),
+        .patience_ms = change->request.login->options.commit_timeout_ms,
+        .withdraws = does_without});
+}
+
 static bool
-try_other_sql(Request *request, const chc_exception *exception)
+amend_change(Request *request, const chc_exception *exception)
 {
     ChangeRequest *change = (ChangeRequest *) request;
     int sqlstate = exception_sqlstate(exception);
 
+    if (exception->code == UNFINISHED)
+        kill_if_failed(change);
     if (change->other_sql == NULL ||
         (sqlstate != ERRCODE_FEATURE_NOT_SUPPORTED && sqlstate != ERRCODE_INVALID_PARAMETER_VALUE))
         return false;
@@ -143,15 +157,22 @@ try_other_sql(Request *request, const chc_exception *exception)
     return true;
 }
 
+static const char *
+marked(const Change *change, const char *sql, const char *mark)
+{
+    return sql != NULL && change->is_mutation ? psprintf("%s AND NOT ignore('%s')", sql, mark) : sql;
+}
+
 void
 run_change(const Change *change, int patience_ms)
 {
-    ChangeRequest request = {{.login = &change->destination.login,
-                              .purpose = PURPOSE_CHANGE,
-                              .sql = change->sql,
-                              .patience_ms = patience_ms,
-                              .amend = try_other_sql},
-                             change->other_sql};
+    ChangeRequest sent = {.request = {.login = &change->destination.login,
+                                      .purpose = PURPOSE_CHANGE,
+                                      .patience_ms = patience_ms,
+                                      .amend = amend_change}};
 
-    query_run(&request.request);
+    next_query_id(sent.mark);
+    sent.request.sql = marked(change, change->sql, sent.mark);
+    sent.other_sql = marked(change, change->other_sql, sent.mark);
+    query_run(&sent.request);
 }

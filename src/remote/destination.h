@@ -13,7 +13,7 @@ typedef struct Destination
     TableName name;
     const char *label; /* the foreign table's name */
     List *columns;     /* of WireColumn, for rows */
-    bool keeps_order;  /* the table merges rows, so it matters which came last */
+    bool keeps_order;  /* the table merges or replaces rows, so it matters which came last */
 } Destination;
 
 /* A DELETE, UPDATE or TRUNCATE. */
@@ -22,6 +22,7 @@ typedef struct Change
     Destination destination;
     const char *sql;
     const char *other_sql; /* NULL, or what to run if the table does not support that */
+    bool is_mutation;      /* both end in a condition */
 } Change;
 
 /* In CurrentMemoryContext. */

@@ -19,6 +19,11 @@ typedef struct KnownEngine
 
 static const KnownEngine engines[] = {
     {"Memory", ENGINE_MEMORY, NO_TARGET},
+    {"EmbeddedRocksDB", ENGINE_KEYED, NO_TARGET},
+    {"KeeperMap", ENGINE_KEYED, NO_TARGET},
+    {"Redis", ENGINE_KEYED, NO_TARGET},
+    {"Join", ENGINE_KEYED, NO_TARGET},
+    {"Null", ENGINE_KEYED, NO_TARGET},
     {"Distributed", ENGINE_FORWARDING, 1},
     {"Buffer", ENGINE_FORWARDING, 0},
     {"Alias", ENGINE_FORWARDING, 0},
@@ -68,7 +73,11 @@ set_target(Target *target, chc_bytes database, chc_bytes table)
 static Engine
 engine_clause(chc_lexer *lexer, Target *target)
 {
-    KnownEngine known = look_up(chc_lex_word(lexer));
+    chc_bytes name = CHC_BYTES("");
+
+    (void) chc_lex_path(lexer, &name); /* Null is in quotes */
+
+    KnownEngine known = look_up(name);
     chc_bytes arguments[3];
 
     for (int i = 0; known.target != NO_TARGET && i < Min(known.target + 2, (int) lengthof(arguments)); i++)

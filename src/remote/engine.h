@@ -11,6 +11,7 @@ typedef enum Engine
 {
     ENGINE_PLAIN,
     ENGINE_MEMORY,    /* plain, but a member that was added to a Nested has the right length only beside an older one */
+    ENGINE_KEYED,     /* plain, but an inserted row may replace another, or be dropped */
     ENGINE_VIEW,      /* says for itself whether to use FINAL */
     ENGINE_REPLACING, /* merges rows some time after they are inserted, by keeping some of them */
     ENGINE_COMBINING, /* or by computing new values, which FINAL gets wrong for subcolumns */

@@ -7,6 +7,7 @@
 #include "native/client.h"
 
 #define ILLEGAL_FINAL 181
+#define UNFINISHED 341
 #define THROW_IF 395
 
 int exception_sqlstate(const chc_exception *exception);

@@ -19,21 +19,21 @@ typedef struct Options
 {
     /* server */
     const char *host;
-    int port;
     const char *dbname; /* a table's overrides its server's; NULL means the ClickHouse user's default */
-    int compression;    /* a chc_compression, or COMPRESSION_AUTO */
+    List *settings;     /* of chc_setting */
+    int port;
+    int compression; /* a chc_compression, or COMPRESSION_AUTO */
     int connect_timeout_ms;
     int commit_timeout_ms;
-    List *settings; /* of chc_setting */
 
     /* server or foreign table */
-    bool updatable;
     int write_mode; /* a WriteMode */
+    bool updatable;
 
     /* user mapping */
+    bool password_required;
     const char *user;
     const char *password;
-    bool password_required;
 
     /* foreign table */
     const char *table_name;
@@ -41,8 +41,8 @@ typedef struct Options
     bool final;
 
     /* column */
-    const char *column_name;
     bool parameter;
+    const char *column_name;
 } Options;
 
 Options login_options(const ForeignServer *server, const UserMapping *mapping);

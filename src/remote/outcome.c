@@ -50,9 +50,11 @@ rethrow_with_outcome(const Outcome *outcome, MemoryContext context)
     if (outcome->stored != NIL)
         add_sentence(error, describe_stored(outcome->stored));
     if (is_unknown)
-        add_sentence(error, psprintf(outcome->is_change ? "ClickHouse may have made the change to \"%s\", or yet make it."
-                                                        : "ClickHouse may have stored some or all of the rows for \"%s\".",
-                                     outcome->in_doubt));
+        add_sentence(error,
+                     psprintf(outcome->is_change
+                                  ? "ClickHouse may have made some or all of the change to \"%s\", or yet make it."
+                                  : "ClickHouse may have stored some or all of the rows for \"%s\".",
+                              outcome->in_doubt));
     if (outcome->stored == NIL && !is_unknown)
         add_sentence(error, "Nothing was stored in ClickHouse.");
     else if (outcome->has_more || !is_unknown)

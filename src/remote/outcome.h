@@ -11,7 +11,7 @@ typedef struct Outcome
 {
     List *stored;         /* those whose writes are done */
     const char *in_doubt; /* NULL, or the one whose write has been sent, wholly or in part */
-    bool is_change;       /* that is no INSERT, so it is all or nothing */
+    bool is_change;       /* that is no INSERT, so a plain refusal means that none of it is done */
     bool has_more;        /* there are writes that have not been sent */
 } Outcome;
 

@@ -18,7 +18,7 @@ typedef struct PendingChange
 } PendingChange;
 
 /* All in TopTransactionContext. */
-static struct
+static struct Pending
 {
     List *loads; /* none is empty */
     List *changes;
@@ -52,7 +52,7 @@ on_transaction(XactEvent event, void *arg)
         ereport(WARNING, errcode(ERRCODE_TRANSACTION_RESOLUTION_UNKNOWN),
                 errmsg("the transaction failed after its writes were sent"),
                 errdetail("%s", describe_stored(pending.stored)));
-    pending = (typeof(pending)){};
+    pending = (struct Pending){};
     spool_forget();
 }
 
@@ -172,7 +172,7 @@ pending_add_change(const Change *change, Stamp stamp)
     PendingChange *added = palloc(sizeof(*added));
 
     *added = (PendingChange){{copy_destination(&change->destination), pstrdup(change->sql),
-                              change->other_sql != NULL ? pstrdup(change->other_sql) : NULL},
+                              change->other_sql != NULL ? pstrdup(change->other_sql) : NULL, change->is_mutation},
                              stamp};
     pending.changes = lappend(pending.changes, added);
     MemoryContextSwitchTo(caller);

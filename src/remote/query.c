@@ -24,10 +24,10 @@ struct RemoteQuery
     const char *sql;
     Purpose purpose;
     const List *settings; /* the user's, at the start */
-    bool is_statement; /* run for its effect. Its text is the user's own, and could hold a password */
-    chc_packet packet; /* the last one received */
-    size_t ncolumns;   /* of the header */
-    bool is_ahead;     /* query_next has yet to look at the packet */
+    bool is_statement;    /* run for its effect. Its text is the user's own, and could hold a password */
+    chc_packet packet;    /* the last one received */
+    size_t ncolumns;      /* of the header */
+    bool is_ahead;        /* query_next has yet to look at the packet */
     bool is_withdrawn;
 };
 
@@ -139,7 +139,8 @@ send_externals(RemoteQuery *query, List *externals, chc_error *err)
 static int
 send_and_receive(RemoteQuery *query, const Request *request, chc_error *err)
 {
-    Connection *conn = query->conn = request->login != NULL ? pool_take_as(request->login) : pool_take(request->account);
+    Connection *conn = query->conn =
+        request->login != NULL ? pool_take_as(request->login) : pool_take(request->account);
     chc_query message = {.id = query->stats.id,
                          .sql = to_remote_encoding(request->sql),
                          .drops_rows = query->is_statement || request->purpose != PURPOSE_READ,
@@ -324,7 +325,9 @@ query_run(Request *request)
 {
     RemoteQuery *query = begin(request, false);
 
-    while (query->conn->busy)
+    if (query == NULL)
+        return;
+    while (query->conn->busy && !query->is_withdrawn)
         (void) query_next(query);
     query_end(query);
 }

@@ -30,7 +30,7 @@ typedef struct Request
     const char *sql; /* in the database's encoding */
     size_t ncolumns;
     List *externals;
-    int patience_ms; /* as in a Socket */
+    int patience_ms;        /* as in a Socket */
     const char *final;      /* the value of that setting, or NULL */
     bool is_refused_late;   /* a refusal may come from another server, so the start lasts until the first rows */
     bool aggregates;        /* the SQL does, and so needs the settings of OPTIONAL_AGGREGATES */
@@ -58,7 +58,8 @@ typedef struct QueryStats
     uint64 received_rows, received_bytes; /* off the socket */
 } QueryStats;
 
-/* Sends a SELECT or INSERT and waits for its header, which must have ncolumns columns. NULL if the request is withdrawn. */
+/* Sends a SELECT or INSERT and waits for its header, which must have ncolumns columns. NULL if the request is
+ * withdrawn. */
 RemoteQuery *query_start(Request *request);
 
 /* The result's types. Valid until query_end. */

@@ -83,7 +83,8 @@ static chc_setting *
 add_fixed(chc_setting *next, const chc_query *query, const FixedSetting *settings, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        *next++ = (chc_setting){.name = settings[i].name, .value = settings[i].value != NULL ? settings[i].value : query->id};
+        *next++ =
+            (chc_setting){.name = settings[i].name, .value = settings[i].value != NULL ? settings[i].value : query->id};
     return next;
 }
 

@@ -18,7 +18,7 @@
 #define IS_FRAMED ((size_t) 1 << 63)
 #define MAX_TRANSFER ((size_t) 64 * 1024 * 1024)
 
-static struct
+static struct Spool
 {
     chc_allocator allocator;
     File file;       /* 0 until it is needed */
@@ -137,5 +137,5 @@ spool_close(void)
 void
 spool_forget(void)
 {
-    spool = (typeof(spool)){};
+    spool = (struct Spool){};
 }

@@ -32,7 +32,7 @@ open_target(Relation table, Oid userid, TimestampTz since)
     target.destination = (Destination){.login = pool_login(target.remote.account),
                                        .name = name,
                                        .label = label,
-                                       .keeps_order = engine >= ENGINE_REPLACING};
+                                       .keeps_order = engine >= ENGINE_KEYED};
     return target;
 }
 
@@ -92,12 +92,16 @@ target_column(const WriteTarget *target, AttrNumber attnum)
                            .remote = column_type(column),
                            .is_flattened = column->members != NIL};
 
+    writer.is_member =
+        column->is_shadowed && writer.remote->kind == CHC_ARRAY && strchr(column->name.text, '.') != NULL;
+
     foreach(cell, stored_columns(column))
     {
         const RemoteColumn *stored = lfirst(cell);
         WireColumn *wire = palloc(sizeof(*wire));
 
-        *wire = (WireColumn){to_remote_encoding(stored->name.text), pnstrdup(stored->type_name.data, stored->type_name.len)};
+        *wire = (WireColumn){to_remote_encoding(stored->name.text),
+                             pnstrdup(stored->type_name.data, stored->type_name.len)};
         writer.wire = lappend(writer.wire, wire);
     }
     return writer;

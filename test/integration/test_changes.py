@@ -69,6 +69,11 @@ def test_refusals_change_nothing(db, sql, sqlstate, words):
     assert db.remote(f"SELECT count() FROM system.mutations WHERE database = '{REMOTE_DB}'") == "0"
 
 
+def test_returning_does_not_compute_a_value_twice(db):
+    make(db)
+    assert db.run("UPDATE t SET n = 9 / coalesce(n, 0) WHERE id = 1 RETURNING n, tableoid::regclass") == [(0, "t")]
+
+
 def test_a_doubt_is_a_refusal(db):
     make(db)
     db.run("UPDATE t SET s = ' 1' WHERE id = 1")
@@ -91,7 +96,9 @@ def test_triggers(db):
 def test_immediate_mode_runs_anywhere(db):
     make(db)
     db.run("ALTER FOREIGN TABLE t OPTIONS (write_mode 'immediate')")
-    db.run("BEGIN; INSERT INTO t VALUES (4, 40, 'd'); DELETE FROM t WHERE id IN (1, 4); UPDATE t SET n = 0 WHERE id = 2")
+    db.run(
+        "BEGIN; INSERT INTO t VALUES (4, 40, 'd'); DELETE FROM t WHERE id IN (1, 4); UPDATE t SET n = 0 WHERE id = 2"
+    )
     assert rows(db) == [(2, 0, "b"), START[2]]
     db.run("DO $$ BEGIN TRUNCATE t; END $$; ROLLBACK")
     assert rows(db) == []
@@ -135,3 +142,42 @@ def test_explain(db):
     assert scan["Remote SQL"].startswith(f"ALTER TABLE `{REMOTE_DB}`.`t` UPDATE `n` = ") and rows(db) == START
     (scan,) = db.scans("DELETE FROM t WHERE id < 3", "ANALYZE, VERBOSE")
     assert scan["Remote SQL"].startswith("DELETE FROM") and scan["Actual Rows"] == 2 and rows(db) == START[2:]
+
+
+@pytest.mark.parametrize("engine", ["MergeTree ORDER BY id", "Memory", "ReplacingMergeTree ORDER BY id"])
+def test_rows_that_a_row_policy_hides_are_safe(db, embedded, engine):
+    make(db, engine)
+    db.log_in_as("tenant")
+    assert rows(db) == START[:1]
+    for sql in "DELETE FROM t", "UPDATE t SET n = 0":
+        assert "row policy" in db.error(sql).pgerror
+    assert db.stored("sum(n)") == "60"
+
+
+def test_a_mutation_that_fails_blocks_no_other(db):
+    make(db, extra=", r Int32 MATERIALIZED intDiv(100, n)")
+    error = db.error("UPDATE t SET n = 0 WHERE id = 1")
+    assert error.pgcode == "08007" and "Division by zero" in error.pgerror and "Stack trace" not in error.pgerror
+    assert db.count("DELETE FROM t WHERE id = 2") == 1 and rows(db) == START[::2]
+
+
+def test_moved_rows_are_stored_before_they_are_deleted(db):
+    make(db)
+    db.table("u", "id Int32, CONSTRAINT small CHECK id < 3")
+    assert db.error("WITH gone AS (DELETE FROM t RETURNING id) INSERT INTO u TABLE gone").pgcode == "23514"
+    assert rows(db) == START
+    db.run("WITH gone AS (DELETE FROM t WHERE id > 1 RETURNING *) INSERT INTO t SELECT id + 5, n, s FROM gone")
+    assert db.stored("id") == "1,7,8"
+
+
+def test_an_update_does_not_bring_back_deleted_rows(db):
+    db.table("t", "id Int32, v UInt8, gone UInt8, n Int8", engine="ReplacingMergeTree(v, gone) ORDER BY id")
+    db.run("INSERT INTO t VALUES (1, 1, 0, 0), (2, 2, 1, 0)")
+    assert 'by column "gone"' in db.error("UPDATE t SET gone = 0").pgerror
+    assert db.count("UPDATE t SET n = 5") == 1 and db.run("TABLE t") == [(1, 1, 0, 5)]
+
+
+def test_default_is_not_null(db):
+    make(db, extra=", d Nullable(Int8) DEFAULT 7")
+    assert "ClickHouse's default" in db.error("UPDATE t SET d = DEFAULT").pgerror
+    assert db.count("UPDATE t SET s = DEFAULT, d = NULL WHERE id = 1") == 1

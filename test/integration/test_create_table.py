@@ -1,10 +1,10 @@
 """chc_fdw_create_remote_table makes a table that holds the foreign table's values."""
 import pytest
 
-COLUMNS = """id int NOT NULL, flag bool, small int2, big int8, r real, f float8, price numeric(9, 2), tens numeric(3, -1),
-             name varchar(5), code char(3), raw bytea, day date, at timestamptz, local timestamp(3), clock time,
-             span interval, u uuid, address inet, mood mood, doc jsonb, body json, spot point, tags text[],
-             grid int[][], ragged row_of_ints[], visits visit[], must positive,
+COLUMNS = """id int NOT NULL, flag bool, small int2, big int8, r real, f float8, price numeric(9, 2),
+             tens numeric(3, -1), name varchar(5), code char(3), raw bytea, day date, at timestamptz,
+             local timestamp(3), clock time, span interval, u uuid, address inet, mood mood, doc jsonb, body json,
+             spot point, tags text[], grid int[][], ragged row_of_ints[], visits visit[], must positive,
              renamed int OPTIONS (column_name 'Other `name`')"""
 ROW = """1, true, 2, 3, 0.1, 0.1, 1.5, 9990, 'é', 'a', '\\x00', '1950-01-01', '2026-01-01 00:00:00.000001Z',
          '1800-01-01 00:00:00.001', '24:00', '-100:00:00.5', gen_random_uuid(), '10.0.0.0/8', 'it''s', '{"a": [1]}',
@@ -44,9 +44,13 @@ def test_arguments(db):
     arguments = """, 'ReplacingMergeTree(at)', '(id)', partition_by => 'toYear(at)', ttl => 'at + INTERVAL 50 YEAR',
                    settings => 'index_granularity = 64', types => '{"n": "UInt64 CODEC(ZSTD)"}'"""
     create(db, arguments)
-    assert db.stored(
-        "engine, trim(BOTH '()' FROM sorting_key), partition_key LIKE '%toYear%', comment", "system.tables WHERE name = 'Events'"
-    ) == "ReplacingMergeTree\tid\t1\tit's"
+    assert (
+        db.stored(
+            "engine, trim(BOTH '()' FROM sorting_key), partition_key LIKE '%toYear%', comment",
+            "system.tables WHERE name = 'Events'",
+        )
+        == "ReplacingMergeTree\tid\t1\tit's"
+    )
     shown = db.remote("SHOW CREATE Events FORMAT TSVRaw")
     assert all(part in shown for part in ["COMMENT 'key'", "UInt64 CODEC(ZSTD", "granularity = 64", "TTL at"])
     assert db.error(f"SELECT chc_fdw_create_remote_table('t'{arguments})").pgcode == "42P07"

@@ -1,10 +1,6 @@
 """Seeded random nested types and values, compared with ClickHouse's own JSON output and with PostgreSQL's parser."""
-import datetime
-import decimal
 import json
-import math
 import random
-import struct
 import subprocess
 
 import pytest

@@ -132,7 +132,9 @@ def test_local_defaults_and_generated_columns(db):
 
 
 def test_local_constraints_hold(db):
-    db.table("t", "id Nullable(Int32), n Int32 DEFAULT id", "id int NOT NULL CHECK (id > 0), n int CHECK (n IS NOT NULL)")
+    db.table(
+        "t", "id Nullable(Int32), n Int32 DEFAULT id", "id int NOT NULL CHECK (id > 0), n int CHECK (n IS NOT NULL)"
+    )
     assert db.error("INSERT INTO t VALUES (NULL, 1)").pgcode == "23502"
     assert db.error("INSERT INTO t (n) VALUES (1)").pgcode == "23502"
     assert db.error("INSERT INTO t VALUES (0, 1)").pgcode == "23514"
@@ -154,7 +156,10 @@ def partitions(db):
 
 
 def test_rows_are_routed(db, partitions):
-    assert db.run("INSERT INTO t VALUES (1, 'a'), (11, 'b') RETURNING note, tableoid::regclass") == [("a", "old"), ("b", "new")]
+    assert db.run("INSERT INTO t VALUES (1, 'a'), (11, 'b') RETURNING note, tableoid::regclass") == [
+        ("a", "old"),
+        ("b", "new"),
+    ]
     assert db.run("INSERT INTO t (id) VALUES (2) RETURNING *") == [(2, "none")]
     db.copy("COPY t FROM STDIN CSV", "3,c\n12,d\n")
     db.copy("COPY t (id) FROM STDIN", "4\n")
@@ -183,7 +188,13 @@ def test_more_partitions_than_wait_at_once(db):
     assert db.run("SELECT DISTINCT count(*) FROM t GROUP BY id") == [(100,)] and db.connections() <= 4
 
 
-WRITES = ["INSERT INTO t VALUES (1)", "COPY t FROM PROGRAM 'echo 1'", "UPDATE t SET id = 1", "DELETE FROM t", "TRUNCATE t"]
+WRITES = [
+    "INSERT INTO t VALUES (1)",
+    "COPY t FROM PROGRAM 'echo 1'",
+    "UPDATE t SET id = 1",
+    "DELETE FROM t",
+    "TRUNCATE t",
+]
 
 
 def test_updatable(db):
@@ -233,3 +244,28 @@ def test_names_stay_names(db):
     db.run(f"UPDATE {table} SET {column} = {column} || '\\''' WHERE {column} = 'x'")
     db.run(f"DELETE FROM {table} WHERE {column} = 'y'")
     assert db.run(f"TABLE {table}") == [("x\\'",)]
+
+
+def test_default_beside_one_of_a_domain(db):
+    db.run("CREATE DOMAIN five AS int DEFAULT 5")
+    db.table("t", "n Int32, s Nullable(String) DEFAULT 'x'", "n five, s text")
+    db.run("INSERT INTO t VALUES (DEFAULT, DEFAULT), (1, 'a')")
+    assert db.stored("n, s") == "1\ta,5\tx"
+
+
+def test_a_check_sees_a_constant_default(db):
+    db.table("t", "id Int32, n Int32, d Int32 DEFAULT 7", "id int, n int CHECK (n > 0), d int CHECK (d <> 7)")
+    assert {db.error(f"INSERT INTO t (id, {column}) VALUES (1, 1)").pgcode for column in "nd"} == {"23514"}
+
+
+def test_merge_and_row_security_of_the_parent(db, partitions):
+    db.run("MERGE INTO t USING (SELECT 1 AS n) s ON id = 15 WHEN NOT MATCHED THEN INSERT (id) VALUES (n)")
+    db.run(
+        """ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (note = 'mine');
+           CREATE USER MAPPING FOR alice SERVER ch OPTIONS (user %s, password %s, password_required 'false');
+           GRANT ALL ON t TO alice; SET ROLE alice; INSERT INTO t VALUES (2, 'mine')""",
+        *(db.clickhouse.user, db.clickhouse.password),
+    )
+    assert "row-level security" in db.error("INSERT INTO t VALUES (3, 'theirs')").pgerror
+    assert db.stored("id, note", "old") == "1\tnone,2\tmine"
+    assert db.count("DELETE FROM t") == 1 and db.stored("id", "old") == "1"

@@ -182,4 +182,4 @@ def test_a_change_whose_end_is_not_seen(db, mode):
     db.run("SET statement_timeout = '500ms'")
     error = db.error("DELETE FROM a")
     db.remote("SYSTEM START MERGES a")
-    assert error.pgcode == "08007" and 'may have made the change to "a"' in error.pgerror
+    assert error.pgcode == "08007" and 'may have made some or all of the change to "a"' in error.pgerror

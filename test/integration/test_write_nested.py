@@ -172,3 +172,9 @@ def test_flattened_nested(db):
     db.run("""INSERT INTO apart VALUES (3, '{z}', '[[7]]')""")
     db.run("""UPDATE t SET n = '{"(w,{5})"}' WHERE id = 2""")
     assert db.remote("SELECT * FROM t ORDER BY id") == "1\t['x','y']\t[[1,NULL],[]]\n2\t['w']\t[[5]]\n3\t['z']\t[[7]]"
+
+
+def test_members_of_a_nested_keep_one_length(db):
+    db.table("t", "id Int32, n Nested(a Int8, b Int8)", 'id int, "n.a" int[], "n.b" jsonb')
+    assert "It has 2 elements" in db.error("INSERT INTO t VALUES (1, '{1}', '[1, 2]')").pgerror
+    assert "one column" in db.error('UPDATE t SET "n.a" = ARRAY[1, 2]').pgerror

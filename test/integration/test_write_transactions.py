@@ -121,7 +121,9 @@ def test_triggers_see_the_rows_of_their_statement(db):
 
 
 def test_own_rows_have_constant_defaults(db):
-    db.table("t", "id Int32, k String DEFAULT 'x', z Array(Int8), r UInt32 DEFAULT rand()", "id int, k text, z int[], r int8")
+    db.table(
+        "t", "id Int32, k String DEFAULT 'x', z Array(Int8), r UInt32 DEFAULT rand()", "id int, k text, z int[], r int8"
+    )
     db.run("BEGIN; INSERT INTO t (id) VALUES (1); INSERT INTO t (id, k) VALUES (2, 'y')")
     assert db.run("SELECT id, k, z FROM t ORDER BY id") == [(1, "x", []), (2, "y", [])]
     error = db.error("SELECT r FROM t")
@@ -140,8 +142,9 @@ def test_own_rows_are_seen_through_another_name(db):
 
 
 def test_own_rows_that_cannot_be_shown_are_an_error(db, embedded):
-    db.table("r", "id Int32", engine="ReplacingMergeTree ORDER BY id")
-    assert "merge" in db.error("INSERT INTO r VALUES (1); TABLE r").pgerror
+    for engine in "ReplacingMergeTree ORDER BY id", "Null":
+        db.table("r", "id Int32", engine=engine)
+        assert "merge or drop" in db.error("INSERT INTO r VALUES (1); TABLE r").pgerror
     db.run("BEGIN; INSERT INTO t VALUES (1)")
     db.log_in_as("app")
     assert "another ClickHouse user" in db.error("TABLE t").pgerror
@@ -149,7 +152,9 @@ def test_own_rows_that_cannot_be_shown_are_an_error(db, embedded):
 
 def test_a_merging_table_gets_its_rows_in_order(db):
     db.table("r", "id Int32, a Int8, b Int8", engine="ReplacingMergeTree ORDER BY id")
-    db.run("INSERT INTO r (id, a) VALUES (1, 1); INSERT INTO r (id, b) VALUES (1, 2); INSERT INTO r (id, a) VALUES (1, 3)")
+    db.run(
+        "INSERT INTO r (id, a) VALUES (1, 1); INSERT INTO r (id, b) VALUES (1, 2); INSERT INTO r (id, a) VALUES (1, 3)"
+    )
     assert db.run("TABLE r") == [(1, 3, 0)]
 
 
@@ -194,7 +199,11 @@ def test_full_temporary_space_loses_no_earlier_rows(db):
 
 
 @pytest.mark.parametrize(
-    "sql", ["BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO t VALUES (1)", "BEGIN; INSERT INTO t VALUES (1); PREPARE TRANSACTION 'p'"]
+    "sql",
+    [
+        "BEGIN ISOLATION LEVEL SERIALIZABLE; INSERT INTO t VALUES (1)",
+        "BEGIN; INSERT INTO t VALUES (1); PREPARE TRANSACTION 'p'",
+    ],
 )
 def test_transactions_that_could_fail_later_are_refused(db, sql):
     assert db.error(sql).pgcode == "0A000"

@@ -80,10 +80,14 @@ CASES = [
     ("Tuple(IntervalHour, Tuple())", "jsonb", "[5, []]", {}),
     ("Variant(Date, String, UInt8, Float64)", "jsonb", '"2020-01-01"|255|256|0.5', {"true": KIND}),
     ("Variant(Array(Int8), Array(String), Map(String, Int8))", "jsonb", '[1]|["a"]|{"a": 1}|[]', {'[1, "a"]': KIND}),
+    ("Variant(Date, DateTime64(3))", "jsonb", '"2020-01-01"|"2020-01-01T00:00:00.000Z"', {}),
+    ("Variant(JSON, Map(String, Nullable(Int8)))", "jsonb", '{"a": null}|{"a": "b"}', {}),
+    ("Decimal(9, 2)", "varchar(4)", "1.50", {"10.5": LENGTH}),
     ("Geometry", "jsonb", "[1, 2]|[[1, 2], [3, 4]]|[[[[1, 2]]]]", {}),
     ("Dynamic", "jsonb", f'1|"a"|[1, "a", null]|{{"a": [{{"b": 1}}]}}|{NINES}|-0.{NINES}|1e300', {NINES * 2: RANGE}),
     ("JSON", "jsonb", '{}|{"d": "2020-01-01 00:00:00", "n": 18446744073709551616}|{"": {"": 1}}', {"[1]": KIND}),
     ("JSON", "jsonb", '{"a": [9007199254740993, 0.5], "b": [true, 1], "c": [[1], []], "d": [{}, null]}', {}),
+    ("JSON", "jsonb", '{"a": [-1, 18446744073709551615], "b": [[], 1], "c": [[[[[[1]]]]]], "d": [[1], null]}', {}),
     ("JSON(a.b UInt8)", "jsonb", '{"a": {"b": 1, "c": 300}}', {'{"a": {"b": 300}}': RANGE}),
     ("Nullable(JSON)", "text", '{"a": 1}', {'{"a"': SYNTAX}),
 ]
@@ -196,7 +200,8 @@ def test_random_documents_come_back(db, remote):
 @pytest.mark.parametrize("remote", ["JSON", "JSON(max_dynamic_paths = 10, t Int8, SKIP s.k, SKIP REGEXP '^x\\\\d')"])
 def test_documents_are_stored_as_clickhouse_would_parse_them(db, remote):
     document = """{"a": [{"b": 1}], "e": [], "f": [1, 2.5], "g": 1.0, "m": [1, "a"], "n": null, "o": {},
-                   "s": {"k": {"z": 1}, "kk": 2}, "x1": 1, "u": 18446744073709551615, "w": [[1], [2]]}"""
+                   "s": {"k": {"z": 1}, "kk": 2}, "x1": 1, "u": 18446744073709551615, "w": [[1], [2]],
+                   "geo": [[1, 2], [1.5, 2]], "p": [[], [1]], "q": [1, 18446744073709551615], "r": [[1, "a"], [2]]}"""
     db.table("t", f"id Int32, v {remote}")
     db.run("INSERT INTO t VALUES (1, %s)", document)
     db.remote(f"INSERT INTO t FORMAT JSONCompactEachRow [2, {document}]")
@@ -211,6 +216,8 @@ def test_limits_of_documents(db):
     assert parse(db.value("SELECT v::text FROM t")) == parse(deepest)
     assert db.error("INSERT INTO t VALUES (%s)", f'{{"a": [{deepest}]}}').pgcode == "54000"
     assert db.error("INSERT INTO t VALUES (%s)", json.dumps({"a": [{i: 1} for i in range(20000)]})).pgcode == "54000"
+    several = {key: [{i: 1} for i in range(3000)] for key in "abcdefghijkl"}
+    assert db.error("INSERT INTO t VALUES (%s)", json.dumps(several)).pgcode == "54000"
     assert 'in field "a.b"' in db.error("""INSERT INTO t VALUES ('{"a.b": 1, "a": {"b": 2}}')""").pgerror
 
 

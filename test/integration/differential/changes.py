@@ -25,6 +25,7 @@ class Changes:
     def __init__(self, db):
         self.db, self.made = db, 0
         db.remote("CREATE TABLE spare CLONE AS plain", **LENIENT)
+        db.run(f"ALTER TABLE {LOCAL}.plain ALTER as_numeric TYPE numeric(12, 3)")  # as it is read back
         db.run(f"CREATE TABLE spare AS TABLE {LOCAL}.plain")
 
     def restore(self):
