@@ -13,11 +13,8 @@
 #include "utils/timestamp.h"
 
 #include "convert/decoder.h"
+#include "convert/epoch.h"
 #include "convert/number.h"
-
-#define EPOCH_DAYS (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE)
-#define EPOCH_MICROS (EPOCH_DAYS * USECS_PER_DAY)
-#define MICRO_DIGITS 6
 
 typedef struct TimeDecoder
 {

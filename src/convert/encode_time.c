@@ -10,10 +10,9 @@
 #include "utils/datetime.h"
 
 #include "convert/encoder.h"
+#include "convert/epoch.h"
 #include "convert/number.h"
 
-#define EPOCH_DAYS (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE)
-#define MICRO_DIGITS 6
 #define NANO_DIGITS 9
 #define MAX_TIME_SECONDS (1000 * SECS_PER_HOUR - 1)
 
@@ -84,7 +83,7 @@ add_timestamp(Encoder *self, Datum value)
     int64 micros;
 
     if (unlikely(TIMESTAMP_IS_NOBEGIN(DatumGetTimestamp(value)) ||
-                 ckd_add(&micros, DatumGetTimestamp(value), EPOCH_DAYS * USECS_PER_DAY)))
+                 ckd_add(&micros, DatumGetTimestamp(value), EPOCH_MICROS)))
         return unfit_value(self, UNFIT_RANGE, value);
     return store_amount(self, micros, value);
 }

@@ -7,12 +7,10 @@
 #include "datatype/timestamp.h"
 #include "pgtime.h"
 
+#include "convert/epoch.h"
 #include "deparse/scope.h"
 
-#define MICRO_DIGITS 6
-
 /* Days since 1970 */
-#define EPOCH_DAYS (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE)
 #define YEAR_0 (-719528)
 #define YEAR_1 (-719162)
 #define YEAR_10000 2932897

@@ -8,6 +8,7 @@
 #include "convert/names.h"
 #include "deparse/mutation.h"
 #include "exec/change_sql.h"
+#include "remote/hidden_rows.h"
 #include "remote/quote.h"
 
 /* The server's default max_query_size is 256 KiB. */

@@ -12,6 +12,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "convert/epoch.h"
 #include "convert/mapping.h"
 #include "convert/shape.h"
 #include "deparse/value.h"
@@ -19,7 +20,6 @@
 #include "remote/quote.h"
 
 #define MAX_DECIMAL_DIGITS 76
-#define MICRO_DIGITS 6
 
 /* A jsonb object stays one. An inet may have a netmask and be of either family, so it is kept as text. */
 static const struct

@@ -3,9 +3,6 @@
  */
 #include "postgres.h"
 
-#include "nodes/value.h"
-
-#include "convert/allocator.h"
 #include "convert/names.h"
 #include "convert/printable.h"
 #include "native/lexer.h"
@@ -52,8 +49,7 @@ copy_at(const chc_block *block, size_t column, size_t row)
     return (chc_bytes){memcpy(palloc(bytes.len), bytes.data, bytes.len), bytes.len};
 }
 
-/* For a query of one column. */
-static List *
+List *
 fetch_texts(Account account, const char *sql)
 {
     RemoteQuery *query = query_start(&(Request){.account = account, .sql = sql, .ncolumns = 1});
@@ -301,100 +297,19 @@ describe_columns(Account account, const char *sql)
 }
 
 char *
+fetch_table_fact(Account account, TableName name, const char *what)
+{
+    List *facts = fetch_texts(account, sql_about(name, what, "tables", "name"));
+
+    return facts != NIL ? linitial(facts) : "";
+}
+
+char *
 fetch_default_database(Account account)
 {
     List *names = fetch_texts(account, "SELECT currentDatabase()");
 
     return names != NIL ? linitial(names) : "";
-}
-
-/* The server keeps parentheses as they were written. DESC may follow. */
-static bool
-is_lone_column(chc_lexer term, chc_bytes *name)
-{
-    int depth = 0;
-
-    while (chc_lex_accept(&term, '('))
-        depth++;
-    if (chc_lex_path(&term, name) != CHC_OK)
-        return false;
-    while (depth > 0 && chc_lex_accept(&term, ')'))
-        depth--;
-
-    chc_bytes word = chc_lex_word(&term);
-
-    return depth == 0 && (word.len == 0 || chc_word_is(word, "DESC")) &&
-           (chc_lex_accept(&term, ',') || chc_lex_accept(&term, ')'));
-}
-
-/* `what` is SQL for a list of terms. */
-static List *
-fetch_lone_columns(Account account, TableName name, const char *what)
-{
-    List *keys = fetch_texts(account, sql_about(name, what, "tables", "name"));
-    const char *key = to_remote_encoding(psprintf("%s)", keys != NIL ? (char *) linitial(keys) : ""));
-    chc_error ignored;
-    chc_lexer lexer = {key, key, key + strlen(key), context_arena(), &ignored};
-    List *names = NIL;
-    chc_bytes column;
-
-    do
-        if (is_lone_column(lexer, &column) && local_spelling(column) != NULL)
-            names = lappend(names, makeString(local_spelling(column)));
-    while (chc_lex_skip_argument(&lexer, NULL) == CHC_OK && chc_lex_accept(&lexer, ','));
-    return names;
-}
-
-List *
-fetch_key_columns(Account account, TableName name)
-{
-    return fetch_lone_columns(account, name, "sorting_key");
-}
-
-List *
-fetch_engine_columns(Account account, TableName name)
-{
-    return fetch_lone_columns(account, name, "extract(engine_full, '^[A-Za-z]+[(](.*)')");
-}
-
-/* The policies themselves are shown only to a user with a privilege for that. */
-bool
-has_row_policy(Account account, TableName name)
-{
-    List *plan = fetch_texts(account, psprintf("EXPLAIN actions = 1 SELECT 1 FROM %s", table_name_sql(name)));
-    ListCell *cell;
-
-    foreach(cell, plan)
-        if (strstr(lfirst(cell), "Row level filter") != NULL || strstr(lfirst(cell), "Row-level security") != NULL ||
-            strstr(lfirst(cell), "additional filter") != NULL)
-            return true;
-    return false;
-}
-
-char *
-table_name_sql(TableName name)
-{
-    return name.database != NULL ? psprintf("%s.%s", quoted_name(name.database), quoted_name(name.table))
-                                 : quoted_name(name.table);
-}
-
-static bool
-same_text(const char *a, const char *b)
-{
-    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
-}
-
-bool
-same_table_name(TableName a, TableName b)
-{
-    return same_text(a.database, b.database) && same_text(a.table, b.table);
-}
-
-TableName
-copy_table_name(MemoryContext context, TableName name)
-{
-    return (TableName){name.database != NULL ? MemoryContextStrdup(context, name.database) : NULL,
-                       MemoryContextStrdup(context, name.table)};
 }
 
 typedef struct ShowRequest

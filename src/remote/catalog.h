@@ -8,6 +8,7 @@
 
 #include "remote/columns.h"
 #include "remote/query.h"
+#include "remote/table_name.h"
 
 typedef struct RemoteTable
 {
@@ -15,12 +16,6 @@ typedef struct RemoteTable
     char *comment;
     List *columns; /* of RemoteColumn: those that can be selected, in order */
 } RemoteTable;
-
-typedef struct TableName
-{
-    const char *database; /* NULL for the user's default */
-    const char *table;
-} TableName;
 
 /* The names of the databases that have this name but for letter case, as C strings. */
 List *fetch_databases_like(Account account, const char *name);
@@ -46,20 +41,13 @@ List *fetch_engines_matching(Account account, TableName pattern, const char *exc
  */
 chc_bytes fetch_create_statement(Account account, TableName name, bool *cannot_show);
 
-/* The columns that are themselves terms of a table's sorting key, as Strings. */
-List *fetch_key_columns(Account account, TableName name);
+/* For a query of one column: its values, as C strings. */
+List *fetch_texts(Account account, const char *sql);
 
-/* The same for the arguments of its engine. */
-List *fetch_engine_columns(Account account, TableName name);
-
-/* Whether the server hides some of its rows from this user. */
-bool has_row_policy(Account account, TableName name);
+/* `what` is SQL over the table's row of system.tables. Empty if there is none. */
+char *fetch_table_fact(Account account, TableName name, const char *what);
 
 char *fetch_default_database(Account account);
-
-char *table_name_sql(TableName name);
-bool same_table_name(TableName a, TableName b);
-TableName copy_table_name(MemoryContext context, TableName name);
 
 /* For a Request's `withdraws`. */
 bool does_without(Request *request, const chc_exception *exception);

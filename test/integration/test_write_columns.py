@@ -199,6 +199,7 @@ WRITES = [
 
 def test_updatable(db):
     db.table("t", "id Int32")
+    assert '"deferred", "immediate"' in db.error("ALTER SERVER ch OPTIONS (write_mode 'now')").pgerror
     db.run("ALTER SERVER ch OPTIONS (updatable 'off')")
     for sql in WRITES:
         assert "does not allow" in db.error(sql).pgerror
