@@ -68,7 +68,7 @@ label_decoder(const chc_type *remote, Oid type, int32 typmod)
         if (EnumUncommitted(member->oid))
             continue;
         label = pg_server_to_any(label, (int) strlen(label), PG_UTF8);
-        decoder->labels[decoder->nlabels++] = (Label){{label, strlen(label)}, member->oid};
+        decoder->labels[decoder->nlabels++] = (Label){chc_bytes_of(label), member->oid};
     }
     ReleaseSysCacheList(members);
     qsort(decoder->labels, decoder->nlabels, sizeof(Label), compare_labels);

@@ -231,11 +231,8 @@ numeric_decoder(const chc_type *remote, Oid type, int32 typmod)
     decoder->constrained = typmod >= VARHDRSZ;
     if (decoder->constrained)
     {
-        /* The typmod is the precision above 16 bits whose low 11 are the scale, which may be negative. */
-        int precision = (typmod - VARHDRSZ) >> 16;
-
-        decoder->scale = (((typmod - VARHDRSZ) & 0x7ff) ^ 0x400) - 0x400;
-        decoder->limit = place_of(precision - decoder->scale);
+        decoder->scale = declared_scale(typmod);
+        decoder->limit = place_of(declared_precision(typmod) - decoder->scale);
         decoder->step = place_of(-decoder->scale);
     }
     return &decoder->base;

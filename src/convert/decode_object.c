@@ -136,7 +136,7 @@ start_block(ObjectDecoder *decoder, const chc_column *column)
         const chc_column *child = &column->children[i];
         const char *name = local_spelling(child->type->field);
 
-        decoder->paths[i] = (Path){.name = name != NULL ? (chc_bytes){name, strlen(name)} : child->type->field,
+        decoder->paths[i] = (Path){.name = name != NULL ? chc_bytes_of(name) : child->type->field,
                                    .is_misspelled = name == NULL,
                                    .is_typed = i < column->type->nchildren,
                                    .column = child,

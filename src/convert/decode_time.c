@@ -101,12 +101,6 @@ decode_time_of_day(Decoder *self, const chc_column *column, size_t first, Batch 
     check_step((TimeDecoder *) self, batch);
 }
 
-static bool
-counts_seconds(const chc_type *remote)
-{
-    return remote->kind != CHC_INTERVAL_DAYS && remote->kind != CHC_INTERVAL_MONTHS;
-}
-
 /* An interval's typmod can drop fields as well as digits. */
 static bool
 survives_typmod(const Interval *interval, int32 typmod)

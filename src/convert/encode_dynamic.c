@@ -154,7 +154,7 @@ add_dynamic(Encoder *self, Datum value)
     if (name == NULL)
         return unfit_value(self, UNFIT_PRECISION, value);
 
-    int index = find_alternative(encoder, (chc_bytes){name, strlen(name)});
+    int index = find_alternative(encoder, chc_bytes_of(name));
     Encoder *alternative = list_nth(encoder->alternatives, index);
 
     for (const chc_type *type = alternative->remote; type->kind == CHC_ARRAY; type = type->children)

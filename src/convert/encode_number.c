@@ -12,8 +12,6 @@
 #include "convert/numeric_form.h"
 #include "convert/varlena.h"
 
-#define MAX_DECIMAL_DIGITS 76
-
 typedef Exact (*FloatReading)(const chc_type *type, double value);
 
 typedef struct NumberEncoder
@@ -63,7 +61,7 @@ parse_numeric(Datum value, Exact *number, int *shown)
             factor /= 10;
         }
         if (!exact_multiply_add(number, factor, digit))
-            return BASE_DIGITS * weight >= MAX_DECIMAL_DIGITS ? PARSED_TOO_LARGE : PARSED_TOO_LONG;
+            return BASE_DIGITS * weight >= CHC_MAX_DECIMAL_DIGITS ? PARSED_TOO_LARGE : PARSED_TOO_LONG;
     }
     return PARSED_FINITE;
 }
@@ -318,9 +316,9 @@ json_number_type(Numeric number)
     if ((exact.limbs[0] == 0 && exact_is_one_limb(&exact)) ||
         to_float(exact, &(chc_type){.kind = CHC_FLOAT64}, shortest_from_float, &ignored))
         return "Float64";
-    if (!has_limbs || whole.scale > MAX_DECIMAL_DIGITS)
+    if (!has_limbs || whole.scale > CHC_MAX_DECIMAL_DIGITS)
         return NULL;
     if (whole.scale == 0)
         return whole.negative ? "Int256" : "UInt256";
-    return psprintf("Decimal(%d, %d)", MAX_DECIMAL_DIGITS, whole.scale);
+    return psprintf("Decimal(%d, %d)", CHC_MAX_DECIMAL_DIGITS, whole.scale);
 }

@@ -156,8 +156,8 @@ static Encoder *
 new_time_encoder(AddFn add, Workspace *workspace, const chc_type *remote, Oid type)
 {
     TimeEncoder *encoder = encoder_new(sizeof(*encoder), add, workspace, remote, type);
-    bool counts_seconds = remote->kind != CHC_INTERVAL_DAYS && remote->kind != CHC_INTERVAL_MONTHS;
-    int64 unit = is_date(remote) ? USECS_PER_DAY : Max(remote->multiple, 1) * (counts_seconds ? USECS_PER_SEC : 1);
+    int64 unit =
+        is_date(remote) ? USECS_PER_DAY : Max(remote->multiple, 1) * (counts_seconds(remote) ? USECS_PER_SEC : 1);
 
     encoder->divisor = unit / power_of_ten(Min(remote->scale, MICRO_DIGITS));
     encoder->multiplier = power_of_ten(Max(remote->scale - MICRO_DIGITS, 0));

@@ -164,12 +164,6 @@ encoder_add_null(Encoder *encoder)
     return NULL;
 }
 
-Unfit *
-encoder_add_part(Encoder *encoder, JsonbValue *part)
-{
-    return part->type == jbvNull ? encoder_add_null(encoder) : encoder_add(encoder, PointerGetDatum(part));
-}
-
 JsonbValue *
 json_root(Datum jsonb, JsonbValue *root)
 {
@@ -183,7 +177,9 @@ json_root(Datum jsonb, JsonbValue *root)
 static Unfit *
 add_jsonb(Encoder *self, Datum value)
 {
-    return encoder_add_part(self->inner, json_root(value, &(JsonbValue){}));
+    JsonbValue *part = json_root(value, &(JsonbValue){});
+
+    return part->type == jbvNull ? encoder_add_null(self->inner) : encoder_add(self->inner, PointerGetDatum(part));
 }
 
 Encoder *

@@ -95,7 +95,6 @@ void workspace_init(Workspace *workspace, MemoryContext context);
 void *encoder_new(size_t size, AddFn add, Workspace *workspace, const chc_type *remote, Oid type);
 void *encoder_before(size_t size, AddFn add, Encoder *inner, Oid type);
 Unfit *encoder_add_null(Encoder *encoder);
-Unfit *encoder_add_part(Encoder *encoder, JsonbValue *part); /* which may be JSON's null */
 JsonbValue *json_root(Datum jsonb, JsonbValue *root);
 
 /* For absorbing. The input is our own, and all there. */
@@ -112,8 +111,7 @@ Unfit *unfit_thing(const chc_type *remote, UnfitKind kind, const char *what);
 Unfit *unfit_json(const chc_type *remote, JsonbValue *part); /* it is the wrong kind of JSON value */
 Unfit *unfit_hinted(Unfit *unfit, const char *hint);
 Unfit *unfit_kept(Unfit *unfit);                    /* with its own copy of the value */
-Unfit *unfit_under(Unfit *unfit, const char *path); /* these two pass NULL on */
-Unfit *unfit_instead(Unfit *unfit, const Encoder *encoder, Datum value);
+Unfit *unfit_under(Unfit *unfit, const char *path); /* it passes NULL on */
 
 /* `column` and `table` are NULL for a value that is not being written. */
 void unfit_raise(const Unfit *unfit, const char *column, const char *table);

@@ -22,6 +22,19 @@ is_float_type(const chc_type *type)
     return type->kind == CHC_BFLOAT16 || type->kind == CHC_FLOAT32 || type->kind == CHC_FLOAT64;
 }
 
+/* A numeric's typmod is the precision above 16 bits whose low 11 are the scale, which may be negative. */
+static inline int
+declared_precision(int32 typmod)
+{
+    return (typmod - VARHDRSZ) >> 16;
+}
+
+static inline int
+declared_scale(int32 typmod)
+{
+    return (((typmod - VARHDRSZ) & 0x7ff) ^ 0x400) - 0x400;
+}
+
 /* For 0 to 18. */
 int64 power_of_ten(int exponent);
 

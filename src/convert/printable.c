@@ -1,12 +1,14 @@
 /*
- * printable.c: bytes from the network, made fit for a message.
+ * printable.c: values and bytes from the network, made fit for a message.
  *
- * It escapes rather than converts, since a failed conversion would replace the error that is being reported.
+ * Bytes are escaped rather than converted, since a failed conversion would replace the error that is being reported.
  */
 #include "postgres.h"
 
+#include "fmgr.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
+#include "utils/lsyscache.h"
 
 #include "convert/printable.h"
 
@@ -32,4 +34,14 @@ printable(chc_bytes bytes, size_t max_bytes)
     if (at < bytes.len)
         appendStringInfoString(&out, "...");
     return out.data;
+}
+
+char *
+value_text(Oid type, Datum value)
+{
+    Oid output;
+    bool is_varlena;
+
+    getTypeOutputInfo(type, &output, &is_varlena);
+    return OidOutputFunctionCall(output, value);
 }

@@ -1,5 +1,5 @@
 /*
- * printable.h: bytes from the network, made fit for a message.
+ * printable.h: values and bytes from the network, made fit for a message.
  */
 #ifndef CHC_CONVERT_PRINTABLE_H
 #define CHC_CONVERT_PRINTABLE_H
@@ -11,5 +11,8 @@ char *printable(chc_bytes bytes, size_t max_bytes);
 
 /* A ClickHouse type's name, shortened if need be. */
 #define printable_type(type) printable((type)->name, 200)
+
+/* What the type's output function gives. */
+char *value_text(Oid type, Datum value);
 
 #endif

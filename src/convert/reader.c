@@ -124,8 +124,6 @@ static char *
 show_value(const chc_column *column, size_t row, Oid type)
 {
     Batch batch = batch_new(1);
-    Oid output;
-    bool is_varlena;
 
     decoder_run(make_decoder(column->type, type == TEXTOID ? BYTEAOID : type, -1), column, row, &batch);
     if (batch.states[0] != ROW_VALUE)
@@ -137,8 +135,7 @@ show_value(const chc_column *column, size_t row, Oid type)
         return psprintf("\"%s\"",
                         printable((chc_bytes){VARDATA_ANY(bytes), VARSIZE_ANY_EXHDR(bytes)}, MAX_VALUE_SHOWN));
     }
-    getTypeOutputInfo(type, &output, &is_varlena);
-    return OidOutputFunctionCall(output, batch.values[0]);
+    return value_text(type, batch.values[0]);
 }
 
 static const struct

@@ -22,22 +22,15 @@ unfit_thing(const chc_type *remote, UnfitKind kind, const char *what)
     return unfit;
 }
 
-/* The value is the one that the user gave, from which the unfit one was made. */
 Unfit *
-unfit_instead(Unfit *unfit, const Encoder *encoder, Datum value)
+unfit_value(const Encoder *encoder, UnfitKind kind, Datum value)
 {
-    if (unfit == NULL)
-        return NULL;
+    Unfit *unfit = unfit_thing(encoder->remote, kind, NULL);
+
     unfit->type = encoder->type == JSON_PART ? JSONBOID : encoder->type;
     unfit->value =
         encoder->type == JSON_PART ? JsonbPGetDatum(JsonbValueToJsonb((JsonbValue *) DatumGetPointer(value))) : value;
     return unfit;
-}
-
-Unfit *
-unfit_value(const Encoder *encoder, UnfitKind kind, Datum value)
-{
-    return unfit_instead(unfit_thing(encoder->remote, kind, NULL), encoder, value);
 }
 
 Unfit *
@@ -74,12 +67,7 @@ describe(const Unfit *unfit)
 {
     TYPCATEGORY category = TypeCategory(unfit->type);
     const char *quote = category == TYPCATEGORY_STRING || category == TYPCATEGORY_ENUM ? "\"" : "";
-    Oid output;
-    bool is_varlena;
-
-    getTypeOutputInfo(unfit->type, &output, &is_varlena);
-
-    const char *text = OidOutputFunctionCall(output, unfit->value);
+    const char *text = value_text(unfit->type, unfit->value);
     int shown = pg_mbcliplen(text, (int) strlen(text), MAX_VALUE_SHOWN);
 
     return psprintf("%svalue %s%.*s%s%s", unfit->type == JSONBOID ? "JSON " : "", quote, shown, text,

@@ -109,12 +109,6 @@ writer_new(const char *table, ColumnWriter *columns, int ncolumns)
     return writer;
 }
 
-static chc_bytes
-bytes_of(const char *string)
-{
-    return (chc_bytes){string, strlen(string)};
-}
-
 /* Each remote type has an encoder for JSON, whatever it was written from. */
 BlockWriter *
 writer_for_blocks(const char *table, List *wire)
@@ -128,8 +122,8 @@ writer_for_blocks(const char *table, List *wire)
         WireColumn *column = list_nth(wire, i);
         chc_type *remote = palloc(sizeof(*remote));
 
-        must_fit(chc_parse_type(bytes_of(column->type), arena, remote, &err), &err);
-        columns[i] = (ColumnWriter){.name = printable(bytes_of(column->name), NAMEDATALEN),
+        must_fit(chc_parse_type(chc_bytes_of(column->type), arena, remote, &err), &err);
+        columns[i] = (ColumnWriter){.name = printable(chc_bytes_of(column->name), NAMEDATALEN),
                                     .type = JSON_PART,
                                     .remote = remote,
                                     .wire = list_make1(column)};
@@ -241,7 +235,7 @@ writer_block(BlockWriter *writer)
         {
             const WireColumn *wire = lfirst(cell);
 
-            chc_put_column_start(&out, bytes_of(wire->name), bytes_of(wire->type));
+            chc_put_column_start(&out, chc_bytes_of(wire->name), chc_bytes_of(wire->type));
             put_values(column, foreach_current_index(cell), &out);
         }
     }
@@ -254,7 +248,7 @@ writer_lone_value(BlockWriter *writer, int member)
 {
     chc_output out = {.allocator = &writer->workspace.allocator};
 
-    chc_put_lone_value_start(&out, bytes_of(((WireColumn *) list_nth(writer->columns->wire, member))->type));
+    chc_put_lone_value_start(&out, chc_bytes_of(((WireColumn *) list_nth(writer->columns->wire, member))->type));
     put_values(writer->columns, member, &out);
     return finished(&out);
 }

@@ -18,6 +18,7 @@
 #include "utils/inet.h"
 #include "utils/lsyscache.h"
 
+#include "convert/printable.h"
 #include "deparse/constant.h"
 #include "deparse/exact.h"
 #include "deparse/time.h"
@@ -26,11 +27,7 @@
 static char *
 printed(const Const *constant)
 {
-    Oid output;
-    bool is_varlena;
-
-    getTypeOutputInfo(constant->consttype, &output, &is_varlena);
-    return OidOutputFunctionCall(output, constant->constvalue);
+    return value_text(constant->consttype, constant->constvalue);
 }
 
 const char *
@@ -203,8 +200,9 @@ constant_value(Scope *scope, const Const *constant)
     {
         value = exact_constant(constant, type);
         value = exact_retyped(value, type, value.scale);
-        if (value.digits != NULL && (value.scale > MAX_DIGITS || strlen(value.digits) > MAX_DIGITS))
-            return refuse(scope, "a constant has more than %d digits", MAX_DIGITS);
+        if (value.digits != NULL &&
+            (value.scale > CHC_MAX_DECIMAL_DIGITS || strlen(value.digits) > CHC_MAX_DECIMAL_DIGITS))
+            return refuse(scope, "a constant has more than %d digits", CHC_MAX_DECIMAL_DIGITS);
     }
     else if (family & FAMILIES_STRING)
         value = string_value(scope, constant, type);

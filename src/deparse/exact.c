@@ -140,8 +140,8 @@ exact_rescale(Scope *scope, Value value, int scale)
 {
     if (scale == value.scale)
         return value;
-    if (scale > MAX_DIGITS)
-        return refuse(scope, "a number has more than %d decimals", MAX_DIGITS);
+    if (scale > CHC_MAX_DECIMAL_DIGITS)
+        return refuse(scope, "a number has more than %d decimals", CHC_MAX_DECIMAL_DIGITS);
 
     int zeros = value.digits != NULL && value.low == 0 ? 0 : scale - value.scale;
     Value scaled = exact_digits(repeated(value.digits != NULL ? value.digits : "1", '0', zeros), 0);
@@ -185,8 +185,8 @@ exact_multiply(Scope *scope, Value a, Value b)
     Value result = product(scope, a, b);
 
     result.scale = a.scale + b.scale;
-    if (result.scale > MAX_DIGITS)
-        return refuse(scope, "a number has more than %d decimals", MAX_DIGITS);
+    if (result.scale > CHC_MAX_DECIMAL_DIGITS)
+        return refuse(scope, "a number has more than %d decimals", CHC_MAX_DECIMAL_DIGITS);
     if (a.shown_scale != NULL || b.shown_scale != NULL)
         result.shown_scale = spell("($1 + $2)", exact_shown_scale(a), exact_shown_scale(b));
     return result;
@@ -280,8 +280,8 @@ exact_positive_remainder(Scope *scope, Value a, int64 divisor)
 Value
 exact_round(Scope *scope, Value value, int digits, Rounding rounding)
 {
-    if (digits < -MAX_DIGITS)
-        return refuse(scope, "a number is rounded by more than %d digits", MAX_DIGITS);
+    if (digits < -CHC_MAX_DECIMAL_DIGITS)
+        return refuse(scope, "a number is rounded by more than %d digits", CHC_MAX_DECIMAL_DIGITS);
     if (digits < value.scale)
     {
         Value unit = exact_digits(repeated("1", '0', value.scale - digits), 0);

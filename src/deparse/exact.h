@@ -8,8 +8,6 @@
 
 #include "deparse/scope.h"
 
-#define MAX_DIGITS 76
-
 /* No table is taken to have more. */
 #define MAX_ROWS 0x1p44L
 

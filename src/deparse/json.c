@@ -83,7 +83,7 @@ untyped_member(Scope *scope, Value place, const char *key)
     place.path = lappend(list_copy(place.path), (char *) key);
 
     const char *path = join_strings(place.path, ".");
-    const chc_type *typed = chc_typed_path(place.remote, (chc_bytes){path, strlen(path)});
+    const chc_type *typed = chc_typed_path(place.remote, chc_bytes_of(path));
 
     return typed != NULL ? typed_place(subcolumn(scope, place, ""), typed, place.absent) : place;
 }

@@ -5,6 +5,7 @@
 
 #include "catalog/pg_type_d.h"
 
+#include "convert/number.h"
 #include "deparse/call.h"
 #include "deparse/compare.h"
 #include "deparse/constant.h"
@@ -138,13 +139,13 @@ write_exact_cast(const Call *call)
     if (call->nargs == 1)
         return checked(call, exact_round(scope, value, 0, ROUND_HALF_AWAY));
 
-    int32 typmod = constant_int(scope, call->args[1], "the precision") - VARHDRSZ;
-    int scale = ((typmod & 0x7ff) ^ 0x400) - 0x400;
+    int32 typmod = constant_int(scope, call->args[1], "the precision");
+    int precision = declared_precision(typmod), scale = declared_scale(typmod);
 
-    if (typmod < 0 || scale < 0)
+    if (typmod < VARHDRSZ || scale < 0)
         return refuse(scope, "the scale is negative");
-    return exact_within(scope, exact_round(scope, value, scale, ROUND_HALF_AWAY), exact_nines(typmod >> 16, true),
-                        exact_nines(typmod >> 16, false), "22003:numeric field overflow");
+    return exact_within(scope, exact_round(scope, value, scale, ROUND_HALF_AWAY), exact_nines(precision, true),
+                        exact_nines(precision, false), "22003:numeric field overflow");
 }
 
 Value

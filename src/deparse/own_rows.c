@@ -105,7 +105,7 @@ own_value(const Source *source, const Load *load, const RemoteColumn *column)
         has_siblings |= column->is_shadowed && strncmp(wire->name, name, strcspn(name, ".") + 1) == 0;
         if (strcmp(wire->name, name) != 0)
             continue;
-        if (chc_compare_bytes(column->type_name, (chc_bytes){wire->type, strlen(wire->type)}) != 0)
+        if (chc_compare_bytes(column->type_name, chc_bytes_of(wire->type)) != 0)
             refuse_scan(source, psprintf("Remote column \"%s\" has been altered since.", column->name.text));
         return quoted_name(column->name.text);
     }

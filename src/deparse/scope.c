@@ -9,8 +9,7 @@
 
 #define MAX_REASON 512
 
-/* ClickHouse's default max_query_size is 256 KiB. Nested lists count their SQL more than once. */
-#define MAX_SQL_BYTES ((size_t) 255 * 1024)
+/* Nested lists count their SQL more than once. */
 #define MAX_SPENT_BYTES (64 * MAX_SQL_BYTES)
 
 typedef struct Gate

@@ -12,6 +12,9 @@
 #include "deparse/value.h"
 #include "remote/definition.h"
 
+/* ClickHouse's default max_query_size is 256 KiB. */
+#define MAX_SQL_BYTES ((size_t) 255 * 1024)
+
 /* What the server throws at a row that it cannot compute exactly. */
 #define DOUBT "HVD00:doubt"
 #define ERRCODE_DOUBT MAKE_SQLSTATE('H', 'V', 'D', '0', '0')

@@ -66,13 +66,13 @@ number_value(Scope *scope, const char *sql, const chc_type *remote, bool nullabl
 {
     Value value = remote->kind == CHC_DECIMAL ? ticks(sql, remote, nullable) : integer_value(sql, remote, nullable);
     bool is_constrained = type == NUMERICOID && typmod >= VARHDRSZ;
-    int scale = is_constrained ? (typmod - VARHDRSZ) & 0x7ff : type == NUMERICOID ? value.scale : 0;
+    int scale = is_constrained ? declared_scale(typmod) : type == NUMERICOID ? value.scale : 0;
 
-    if (scale < value.scale || scale > 0x3ff)
+    if (scale < value.scale || scale < 0)
         return refuse(scope, "a column is declared with fewer decimals than it is stored with");
     if (is_constrained && remote->kind == CHC_DECIMAL)
     {
-        long double limit = powl(10, ((typmod - VARHDRSZ) >> 16) - scale + value.scale);
+        long double limit = powl(10, declared_precision(typmod) - scale + value.scale);
 
         value = narrowed(value, 1 - limit, limit - 1);
     }

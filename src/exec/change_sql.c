@@ -11,9 +11,6 @@
 #include "remote/hidden_rows.h"
 #include "remote/quote.h"
 
-/* The server's default max_query_size is 256 KiB. */
-#define MAX_SQL_BYTES ((size_t) 255 * 1024)
-
 static void
 refuse(const WriteTarget *target, const ChangePlan *plan, const char *why)
 {

@@ -43,10 +43,9 @@ bind_arguments(FunctionCallInfo fcinfo)
 
     const char *name = to_remote_encoding(text_to_cstring(PG_GETARG_TEXT_PP(1)));
 
-    if (chc_parse_type((chc_bytes){name, strlen(name)}, context_arena(), remote, &err) != CHC_OK)
+    if (chc_parse_type(chc_bytes_of(name), context_arena(), remote, &err) != CHC_OK)
         ereport(ERROR, errcode(err.code == CHC_ERR_LIMIT ? ERRCODE_PROGRAM_LIMIT_EXCEEDED : ERRCODE_SYNTAX_ERROR),
-                errmsg("invalid ClickHouse type: %s",
-                       printable((chc_bytes){err.message, strlen(err.message)}, sizeof(err.message))));
+                errmsg("invalid ClickHouse type: %s", printable(chc_bytes_of(err.message), sizeof(err.message))));
     if (!chc_type_is_readable(remote))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("ClickHouse type %s is not supported", printable_type(remote)),
@@ -85,14 +84,11 @@ static char *
 leaf_to_text(const Shape *shape, const chc_node *leaf, Datum value)
 {
     JsonbValue scalar;
-    Oid function;
-    bool is_varlena;
 
     if (is_json_scalar(shape, leaf) && JsonbExtractScalar(&DatumGetJsonbP(value)->root, &scalar) &&
         scalar.type == jbvString)
         return pnstrdup(scalar.val.string.val, scalar.val.string.len);
-    getTypeOutputInfo(shape->type, &function, &is_varlena);
-    return OidOutputFunctionCall(function, value);
+    return value_text(shape->type, value);
 }
 
 /* Keeps the values of a leaf's slots, once they are known to fit. One inside jsonb is kept as a jsonb value. */

@@ -14,12 +14,11 @@
 
 #include "convert/epoch.h"
 #include "convert/mapping.h"
+#include "convert/number.h"
 #include "convert/shape.h"
 #include "deparse/value.h"
 #include "exec/remote_types.h"
 #include "remote/quote.h"
-
-#define MAX_DECIMAL_DIGITS 76
 
 /* A jsonb object stays one. An inet may have a netmask and be of either family, so it is kept as text. */
 static const struct
@@ -45,12 +44,12 @@ static const struct
 static char *
 decimal_type(int32 typmod)
 {
-    int precision = (typmod - VARHDRSZ) >> 16;
-    int scale = (((typmod - VARHDRSZ) & 0x7ff) ^ 0x400) - 0x400;
+    int scale = declared_scale(typmod);
+    int precision = Max(declared_precision(typmod) - Min(scale, 0), scale);
 
-    precision = Max(precision - Min(scale, 0), scale);
-    return typmod >= VARHDRSZ && precision <= MAX_DECIMAL_DIGITS ? psprintf("Decimal(%d, %d)", precision, Max(scale, 0))
-                                                                 : NULL;
+    return typmod >= VARHDRSZ && precision <= CHC_MAX_DECIMAL_DIGITS
+               ? psprintf("Decimal(%d, %d)", precision, Max(scale, 0))
+               : NULL;
 }
 
 static int

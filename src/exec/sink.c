@@ -89,20 +89,15 @@ void
 sink_set_columns(Sink *sink, List *attnums)
 {
     Destination *destination = &sink->target.destination;
-    ListCell *cell;
 
     sink_close(sink);
 
     MemoryContext caller = MemoryContextSwitchTo(sink->columns_context);
-    ColumnWriter *columns = palloc(list_length(attnums) * sizeof(ColumnWriter));
 
+    sink->writer = target_writer(&sink->target, attnums);
     destination->columns = NIL;
-    foreach(cell, attnums)
-    {
-        columns[foreach_current_index(cell)] = target_column(&sink->target, (AttrNumber) lfirst_int(cell));
-        destination->columns = list_concat(destination->columns, columns[foreach_current_index(cell)].wire);
-    }
-    sink->writer = writer_new(destination->label, columns, list_length(attnums));
+    for (int i = 0; i < sink->writer->ncolumns; i++)
+        destination->columns = list_concat(destination->columns, sink->writer->columns[i].wire);
     MemoryContextSwitchTo(caller);
 }
 

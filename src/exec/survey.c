@@ -75,17 +75,6 @@ scan_query(Survey *survey)
     return query;
 }
 
-static BlockWriter *
-new_writer(const WriteTarget *target, List *assigned)
-{
-    ColumnWriter *columns = palloc(list_length(assigned) * sizeof(ColumnWriter));
-    ListCell *cell;
-
-    foreach(cell, assigned)
-        columns[foreach_current_index(cell)] = target_column(target, (AttrNumber) lfirst_int(cell));
-    return writer_new(target->destination.label, columns, list_length(assigned));
-}
-
 static void
 check_row(const Survey *survey)
 {
@@ -159,7 +148,7 @@ survey_rows(ForeignScanState *node, const WriteTarget *target, const ChangePlan 
     Survey survey = {.target = target,
                      .plan = plan,
                      .constraints = table_constraints(node->resultRelInfo, estate, false),
-                     .writer = new_writer(target, plan->assigned),
+                     .writer = target_writer(target, plan->assigned),
                      .row = ExecInitExtraTupleSlot(estate, RelationGetDescr(target->table), &TTSOpsVirtual)};
     ScanRequest *request = palloc0(sizeof(*request));
     uint64 count = 0;

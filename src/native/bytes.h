@@ -25,6 +25,12 @@ typedef struct chc_bytes
 #define CHC_BYTES(literal) {literal, sizeof(literal) - 1}
 // clang-format on
 
+static inline chc_bytes
+chc_bytes_of(const char *string)
+{
+    return (chc_bytes) {string, strlen(string)};
+}
+
 /* Orders as ClickHouse orders names. */
 static inline int
 chc_compare_bytes(chc_bytes a, chc_bytes b)

@@ -125,11 +125,8 @@ int chc_client_end_data(chc_client *client, chc_error *err);
 /* Asks the server to stop the query. What remains of its result is then incomplete. Allocates nothing. */
 int chc_client_send_cancel(chc_client *client, chc_error *err);
 
-/* Waits for the next packet that says something. */
-int chc_client_receive(chc_client *client, chc_packet *packet, chc_error *err);
-
 /* Waits for one packet, which may be CHC_PACKET_OTHER. */
-int chc_client_receive_any(chc_client *client, chc_packet *packet, chc_error *err);
+int chc_client_receive(chc_client *client, chc_packet *packet, chc_error *err);
 
 /* Whether bytes that the transport has delivered are still to be read. */
 bool chc_client_has_input(const chc_client *client);

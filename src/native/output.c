@@ -80,5 +80,5 @@ chc_put_bytes(chc_output *out, chc_bytes bytes)
 void
 chc_put_string(chc_output *out, const char *string)
 {
-    chc_put_bytes(out, (chc_bytes){string, strlen(string)});
+    chc_put_bytes(out, chc_bytes_of(string));
 }

@@ -218,7 +218,7 @@ read_minor_packet(chc_client *client, uint64_t kind, chc_error *err)
 }
 
 int
-chc_client_receive_any(chc_client *client, chc_packet *packet, chc_error *err)
+chc_client_receive(chc_client *client, chc_packet *packet, chc_error *err)
 {
     uint64_t kind;
 
@@ -243,15 +243,6 @@ chc_client_receive_any(chc_client *client, chc_packet *packet, chc_error *err)
             packet->kind = CHC_PACKET_OTHER;
             return read_minor_packet(client, kind, err);
     }
-}
-
-int
-chc_client_receive(chc_client *client, chc_packet *packet, chc_error *err)
-{
-    do
-        CHC_TRY(chc_client_receive_any(client, packet, err));
-    while (packet->kind == CHC_PACKET_OTHER);
-    return CHC_OK;
 }
 
 bool

@@ -8,7 +8,6 @@
 #include "native/lexer.h"
 
 #define MAX_FIXED_STRING 0xffffff
-#define MAX_DECIMAL_PRECISION 76
 #define MAX_SUBSECOND_DIGITS 9
 
 /* Parses what stands between a family's parentheses. depth is that of *type. */
@@ -88,7 +87,7 @@ decimal_scale(chc_lexer *lexer, chc_type *type, int depth)
 static int
 decimal_arguments(chc_lexer *lexer, chc_type *type, int depth)
 {
-    CHC_TRY(chc_lex_integer(lexer, 1, MAX_DECIMAL_PRECISION, &type->precision));
+    CHC_TRY(chc_lex_integer(lexer, 1, CHC_MAX_DECIMAL_DIGITS, &type->precision));
     CHC_TRY(chc_lex_expect(lexer, ','));
     return decimal_scale(lexer, type, depth);
 }

@@ -9,6 +9,7 @@
 
 #define CHC_MAX_TYPE_DEPTH 100
 #define CHC_MAX_VARIANTS 255
+#define CHC_MAX_DECIMAL_DIGITS 76
 
 /*
  * Types that only rename another have no kind of their own: SimpleAggregateFunction is its argument, Nested is an Array

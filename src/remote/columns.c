@@ -80,7 +80,7 @@ column_type(const RemoteColumn *column)
     {
         char *shown = printable(name, MAX_TYPE_SHOWN);
 
-        *type = (chc_type){.kind = CHC_UNKNOWN, .name = {shown, strlen(shown)}};
+        *type = (chc_type){.kind = CHC_UNKNOWN, .name = chc_bytes_of(shown)};
     }
     return type;
 }

@@ -90,7 +90,7 @@ choose_compression(const Options *options, const Socket *sock)
 static char *
 describe(const chc_error *err)
 {
-    return printable((chc_bytes){err->message, strlen(err->message)}, sizeof(err->message));
+    return printable(chc_bytes_of(err->message), sizeof(err->message));
 }
 
 /* Returns false if the server sent an exception, and raises an error for any other failure. */

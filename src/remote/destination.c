@@ -73,7 +73,7 @@ is_same_destination(const Destination *a, const Destination *b)
 static char *
 local_name(const WireColumn *column)
 {
-    return local_spelling((chc_bytes){column->name, strlen(column->name)});
+    return local_spelling(chc_bytes_of(column->name));
 }
 
 /* The server would convert the values, wrapping those that no longer fit. */
@@ -86,7 +86,7 @@ check_header(const Destination *destination, const chc_block *header)
     {
         const WireColumn *column = lfirst(cell);
         const chc_type *found = header->columns[foreach_current_index(cell)].type;
-        chc_type expected = {.name = {column->type, strlen(column->type)}};
+        chc_type expected = {.name = chc_bytes_of(column->type)};
 
         if (chc_compare_bytes(found->name, expected.name) == 0)
             continue;

@@ -60,7 +60,7 @@ look_up(chc_bytes name)
 Engine
 engine_named(const char *name)
 {
-    return look_up((chc_bytes){name, strlen(name)}).engine;
+    return look_up(chc_bytes_of(name)).engine;
 }
 
 static void

@@ -71,7 +71,7 @@ receive_one(RemoteQuery *query, chc_error *err)
 {
     chc_packet *packet = &query->packet;
 
-    CHC_TRY(chc_client_receive_any(&query->conn->client, packet, err));
+    CHC_TRY(chc_client_receive(&query->conn->client, packet, err));
     if (packet->kind == CHC_PACKET_WANTS_ROWS && query->purpose != PURPOSE_INSERT)
         return chc_fail(err, CHC_ERR_UNSUPPORTED, "the statement is an INSERT without its data");
     for (size_t row = 0; packet->kind == CHC_PACKET_LOG && row < packet->block.nrows; row++)

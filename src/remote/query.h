@@ -58,8 +58,7 @@ typedef struct QueryStats
     uint64 received_rows, received_bytes; /* off the socket */
 } QueryStats;
 
-/* Sends a SELECT or INSERT and waits for its header, which must have ncolumns columns. NULL if the request is
- * withdrawn. */
+/* Sends a SELECT or INSERT and waits for its header, which must have ncolumns columns. NULL if it is withdrawn. */
 RemoteQuery *query_start(Request *request);
 
 /* The result's types. Valid until query_end. */

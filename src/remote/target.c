@@ -106,3 +106,14 @@ target_column(const WriteTarget *target, AttrNumber attnum)
     }
     return writer;
 }
+
+BlockWriter *
+target_writer(const WriteTarget *target, List *attnums)
+{
+    ColumnWriter *columns = palloc(list_length(attnums) * sizeof(ColumnWriter));
+    ListCell *cell;
+
+    foreach(cell, attnums)
+        columns[foreach_current_index(cell)] = target_column(target, (AttrNumber) lfirst_int(cell));
+    return writer_new(target->destination.label, columns, list_length(attnums));
+}

@@ -26,7 +26,8 @@ RemoteColumn *find_target_column(const WriteTarget *target, AttrNumber attnum);
 /* Whether only the server gives the column its values. */
 bool is_computed(const RemoteColumn *column);
 
-/* Raises an error if the column cannot be written. */
+/* These raise an error if a column cannot be written. */
 ColumnWriter target_column(const WriteTarget *target, AttrNumber attnum);
+BlockWriter *target_writer(const WriteTarget *target, List *attnums);
 
 #endif
