@@ -202,7 +202,7 @@ without_spaces(const char *text)
     char *result = palloc0(strlen(text) + 1);
 
     for (char *end = result; *text != '\0'; text++)
-        if (*text != ' ')
+        if (*text != ' ' && *text != '\n')
             *end++ = *text;
     return result;
 }
