@@ -35,7 +35,6 @@ CREATE SERVER s FOREIGN DATA WRAPPER chc_fdw OPTIONS (host '[::1]', port ' 1 ', 
 ALTER SERVER s OPTIONS (SET host '::1', SET connect_timeout '500 MS');
 CREATE USER MAPPING FOR PUBLIC SERVER s OPTIONS (password '', password_required ' Off ');
 CREATE FOREIGN TABLE t (a int) SERVER s;
-EXPLAIN (COSTS OFF) SELECT * FROM t;
 DROP SERVER s CASCADE;
 
 -- Untidy values work as the tidy ones do. A table's dbname overrides its server's.

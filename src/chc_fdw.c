@@ -16,6 +16,7 @@
 #include "deparse/rules.h"
 #include "exec/callbacks.h"
 #include "exec/create_table.h"
+#include "exec/key_source.h"
 #include "exec/level_functions.h"
 #include "plan/callbacks.h"
 #include "plan/hook.h"
@@ -53,6 +54,7 @@ _PG_init(void)
 {
     define_pushdown_setting();
     install_planner_hooks();
+    register_key_source();
     define_user_settings();
 }
 
@@ -67,6 +69,8 @@ chc_fdw_handler(PG_FUNCTION_ARGS)
     add_plan_callbacks(routine);
     add_modify_plan_callbacks(routine);
     add_scan_callbacks(routine);
+    add_async_callbacks(routine);
+    add_analyze_callbacks(routine);
     add_insert_callbacks(routine);
     add_change_callbacks(routine);
     add_explain_callbacks(routine);

@@ -14,6 +14,7 @@
 #include "deparse/constant.h"
 #include "deparse/exact.h"
 #include "deparse/logic.h"
+#include "deparse/members.h"
 #include "deparse/stored.h"
 
 #define MAX_PROBES 10
@@ -70,18 +71,20 @@ array_element(Scope *scope, Value array, Value index)
 }
 
 static Value
-compare_with_constants(Scope *scope, Value value, Comparison comparison, List *constants, bool is_any, Oid collation)
+compare_with_constants(Scope *scope, Value value, Comparison comparison, const Const *array, bool is_any, Oid collation)
 {
     List *terms = NIL;
     ListCell *cell;
 
     if (comparison == (is_any ? IS_EQUAL : IS_UNEQUAL) && !is_null_constant(value))
     {
-        Value is_member = is_among(scope, value, constants, collation);
+        Value is_member = is_long_array(scope, value, array)
+                              ? is_in_long_array(scope, value, array, collation)
+                              : is_among(scope, value, constant_elements(array), collation);
 
         return is_any ? is_member : negation(is_member);
     }
-    foreach(cell, constants)
+    foreach(cell, constant_elements(array))
         terms =
             add_term(scope, terms, compare(scope, value, comparison, constant_value(scope, lfirst(cell)), collation));
     return connect_conditions(terms, is_any ? OR_EXPR : AND_EXPR);
@@ -93,7 +96,7 @@ compare_with_array(Scope *scope, Value value, Comparison comparison, Value array
     if (is_null_constant(array))
         return null_value(BOOLOID);
     if (array.constant != NULL)
-        return compare_with_constants(scope, value, comparison, constant_elements(array.constant), is_any, collation);
+        return compare_with_constants(scope, value, comparison, array.constant, is_any, collation);
     if (!check_stored_array(scope, array))
         return value;
 

@@ -339,6 +339,17 @@ add_member(Scope *scope, List **members, Value value, Value constant)
 
 /* With transform_null_in, which a profile may set, IN is false for NULL. */
 Value
+with_nulls_of_any(Value found, Value value, bool has_null)
+{
+    if (value.nullable)
+        found.sql = spell("if($1, NULL, $2)", is_null(value), found.sql);
+    if (has_null)
+        found.sql = spell("nullIf($1, 0)", found.sql);
+    found.nullable = value.nullable || has_null;
+    return found;
+}
+
+Value
 is_among(Scope *scope, Value value, List *constants, Oid collation)
 {
     List *members = NIL, *terms = NIL;
@@ -378,12 +389,7 @@ is_among(Scope *scope, Value value, List *constants, Oid collation)
         result.hint = both(anchor_hint(scope, value, IS_AT_LEAST, first), anchor_hint(scope, value, IS_AT_MOST, last));
         result.hint_suffices = false;
     }
-    if (value.nullable && constants != NIL)
-        result.sql = spell("if($1, NULL, $2)", is_null(value), result.sql);
-    if (has_null)
-        result.sql = spell("nullIf($1, 0)", result.sql);
-    result.nullable = value.nullable || has_null;
-    return result;
+    return constants != NIL ? with_nulls_of_any(result, value, has_null) : result;
 }
 
 const char *

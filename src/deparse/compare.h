@@ -33,6 +33,9 @@ Value compare(Scope *scope, Value a, Comparison comparison, Value b, Oid collati
 /* Whether the value equals one of the Consts, as `= ANY` has it. */
 Value is_among(Scope *scope, Value value, List *constants, Oid collation);
 
+/* The same from an IN without NULL in its set. has_null says whether the array has one. */
+Value with_nulls_of_any(Value found, Value value, bool has_null);
+
 Value negation(Value condition);
 
 /* SQL that is equal for equal values, and SQL that sorts as they do. */

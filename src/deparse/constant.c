@@ -59,6 +59,12 @@ constant_bytes(const Const *constant)
 }
 
 /* Other encodings have characters that UTF-8 lacks, or several codes for one. */
+bool
+is_any_text_exact(void)
+{
+    return GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_LATIN1;
+}
+
 static Value
 string_value(Scope *scope, const Const *constant, Oid type)
 {
@@ -74,7 +80,7 @@ string_value(Scope *scope, const Const *constant, Oid type)
 
     char *text = pnstrdup(bytes.data, bytes.len);
 
-    if (GetDatabaseEncoding() != PG_UTF8 && GetDatabaseEncoding() != PG_LATIN1 && !pg_is_ascii(text))
+    if (!is_any_text_exact() && !pg_is_ascii(text))
         return refuse(scope, "a constant is not ASCII, and the database's encoding is not UTF8");
     return new_value(text_literal(text), type, false);
 }
@@ -271,12 +277,9 @@ iso_date(int64 days)
     return psprintf("'%04d-%02d-%02d'", year, month, day);
 }
 
-/* ClickHouse puts a constant through the functions of a table's key, such as toDate, and they wrap outside these. */
-static bool
-is_everyday_time(const chc_type *remote, Value integer)
+bool
+is_everyday(long double days)
 {
-    long double days = remote->kind <= CHC_DATE32 ? integer.low : integer.low / powl(10, remote->scale) / SECS_PER_DAY;
-
     return days >= date2j(1971, 1, 1) - UNIX_EPOCH_JDATE && days < date2j(2105, 1, 1) - UNIX_EPOCH_JDATE;
 }
 
@@ -285,7 +288,8 @@ stored_literal(const chc_type *remote, Value integer, bool is_bare)
 {
     const char *text;
 
-    if (remote->kind >= CHC_DATE && remote->kind <= CHC_DATETIME64 && !is_everyday_time(remote, integer))
+    if (remote->kind >= CHC_DATE && remote->kind <= CHC_DATETIME64 &&
+        !is_everyday(remote->kind <= CHC_DATE32 ? integer.low : integer.low / powl(10, remote->scale) / SECS_PER_DAY))
         return NULL;
     switch (remote->kind)
     {

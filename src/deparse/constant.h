@@ -37,6 +37,15 @@ double constant_float(const Const *constant);
 
 const char *float_literal(double number);
 
+/* In the database's encoding. If not, a constant that is not ASCII is refused. */
+bool is_any_text_exact(void);
+
+/*
+ * Of days since 1970. ClickHouse puts a constant through the functions of a table's key, such as toDate, and they wrap
+ * for the others.
+ */
+bool is_everyday(long double days);
+
 /*
  * The integer as a literal of a stored type, or NULL if that type has none. A bare literal takes its type from the
  * column, as in an IN list.

@@ -18,6 +18,7 @@
 #include "deparse/json.h"
 #include "deparse/keys.h"
 #include "deparse/logic.h"
+#include "deparse/members.h"
 #include "deparse/rules.h"
 #include "deparse/source.h"
 #include "deparse/sublink.h"
@@ -184,6 +185,8 @@ deparse_node(Scope *scope, Node *node)
             return deparse_equality(scope, (OpExpr *) node);
         case T_ScalarArrayOpExpr:
             return deparse_quantified(scope, (ScalarArrayOpExpr *) node);
+        case T_List:
+            return deparse_key_tests(scope, (List *) node);
         case T_RowCompareExpr:
             return deparse_rows(scope, (RowCompareExpr *) node);
         case T_BoolExpr:

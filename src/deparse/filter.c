@@ -8,6 +8,7 @@
 #include "deparse/expression.h"
 #include "deparse/filter.h"
 #include "deparse/logic.h"
+#include "deparse/members.h"
 
 /* A condition that cannot fail is its own hint, so that an OR of some that can still has one. */
 static Value
@@ -55,7 +56,7 @@ deparse_filter(Scope *scope, List *clauses, bool may_move)
     List *safe = NIL, *risky = NIL, *gates = NIL;
     ListCell *cell;
 
-    foreach(cell, clauses)
+    foreach(cell, gather_key_tests(clauses))
     {
         Value condition = deparse_condition(scope, lfirst(cell));
 

@@ -20,6 +20,7 @@
 #include "deparse/filter.h"
 #include "deparse/from.h"
 #include "deparse/rules.h"
+#include "deparse/sample.h"
 #include "deparse/source.h"
 #include "deparse/unnest.h"
 
@@ -280,6 +281,7 @@ deparse_source(Scope *scope, const Level *level, List **where)
         return refuse(scope, "unnest has no table before it").sql;
     if (level->conditions != NIL && !is_refused(scope))
         *where = deparse_filter(scope, level->conditions, may_have_filter(source));
+    *where = list_concat(*where, sample_conditions(scope->statement->sample));
     return source->table != NULL ? table_sql(source, where) : derived_sql(source);
 }
 

@@ -31,12 +31,13 @@ add_external(Statement *statement, const Load *load)
     ListCell *cell;
 
     foreach(cell, statement->externals)
-        if (linitial(((External *) lfirst(cell))->blocks.ranges) == linitial(load->segments))
+        if (list_member_ptr(((External *) lfirst(cell))->blocks.ranges, linitial(load->segments)))
             return ((External *) lfirst(cell))->name;
 
     External *external = palloc(sizeof(*external));
 
-    *external = (External){psprintf(NAME_PREFIX "rows%d", list_length(statement->externals) + 1), blocks_of(load)};
+    *external =
+        (External){psprintf(NAME_PREFIX "rows%d", list_length(statement->externals) + 1), .blocks = blocks_of(load)};
     statement->externals = lappend(statement->externals, external);
     return external->name;
 }

@@ -130,7 +130,7 @@ close_gates(Scope *scope, List *gates)
         guard_faults(scope, ((Gate *) list_nth(gates, i))->first, ((Gate *) list_nth(gates, i))->condition);
 }
 
-static void
+void
 make_doubts(List *faults)
 {
     ListCell *cell;

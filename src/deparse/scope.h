@@ -99,6 +99,9 @@ void fail_if(Scope *scope, const char *when, const char *error);
 /* If the condition holds for any row, the statement is run again in PostgreSQL, which raises no error for it. */
 void doubt_if(Scope *scope, const char *when);
 
+/* These Faults become doubts. */
+void make_doubts(List *faults);
+
 /* The faults from that position on count only where the condition, which may be NULL for none, holds. */
 void guard_faults(Scope *scope, int first, const char *condition);
 

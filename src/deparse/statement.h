@@ -50,13 +50,21 @@ typedef struct Field
     int nparts;
 } Field;
 
+/* The shares of a table that are chosen at random. Zero stands for all. */
+typedef struct Sample
+{
+    double of_rows;
+    double of_granules; /* which the rows are among. Only a MergeTree has any */
+} Sample;
+
 typedef struct Statement
 {
     /* Given */
     Query *query;
     Account account;
-    List *uses;          /* a ColumnUse for each entry of the target list, or NIL if all are used whole */
-    CommandId command;   /* rows that earlier ones have inserted are seen */
+    List *uses;        /* a ColumnUse for each entry of the target list, or NIL if all are used whole */
+    CommandId command; /* rows that earlier ones have inserted are seen */
+    Sample sample;
     bool is_rehearsal;   /* only for planning: ask the server as little as possible */
     bool has_stand_ins;  /* some constants are not the real values */
     bool needs_columns;  /* do not fetch any column just by its declared name */

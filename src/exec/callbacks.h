@@ -7,6 +7,8 @@
 #include "foreign/fdwapi.h"
 
 void add_scan_callbacks(FdwRoutine *routine);
+void add_async_callbacks(FdwRoutine *routine);
+void add_analyze_callbacks(FdwRoutine *routine);
 void add_insert_callbacks(FdwRoutine *routine);
 void add_change_callbacks(FdwRoutine *routine);
 void add_explain_callbacks(FdwRoutine *routine);

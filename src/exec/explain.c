@@ -83,14 +83,30 @@ rehearse_scan(ForeignScanState *node, RemoteScan *scan, ExplainState *es)
 {
     Statement statement = {.account = scan->account, .uses = scan->plan.uses, .is_rehearsal = true};
 
-    rehearse_with_values(node, &statement, scan->plan.query, scan->parameters, es);
+    rehearse_with_values(node, &statement, scan->plan.keyed != NULL ? scan->plan.keyed : scan->plan.query,
+                         scan->parameters, es);
     scan->sql = deparse_statement(&statement) ? statement.sql : NULL;
     scan->refusal = statement.refusal;
 }
 
 static void
-explain_stats(QueryStats stats, ExplainState *es)
+explain_keys(const RemoteScan *scan, ExplainState *es)
 {
+    if (scan->keys_sent >= 0)
+        ExplainPropertyInteger("Keys Sent", NULL, scan->keys_sent, es);
+    if (scan->why_no_keys != NULL)
+        ExplainPropertyText("Keys Not Sent", scan->why_no_keys, es);
+    if (scan->lookups.run != NULL)
+        ExplainPropertyText("Lookups Stopped", "it became cheaper to fetch the rows once", es);
+}
+
+static void
+explain_stats(const RemoteScan *scan, ExplainState *es)
+{
+    QueryStats stats = scan_stats(scan);
+
+    if (scan->nqueries > 1)
+        ExplainPropertyInteger("Remote Queries", NULL, scan->nqueries, es);
     ExplainPropertyText("Remote Query ID", stats.id, es);
     ExplainPropertyUInteger("Remote Rows Read", NULL, stats.read_rows, es);
     ExplainPropertyUInteger("Remote Bytes Read", NULL, stats.read_bytes, es);
@@ -117,8 +133,9 @@ explain_scan(ForeignScanState *node, ExplainState *es)
             "Hint", "add chc_fdw to session_preload_libraries, or a session's first statement is not sent whole", es);
     if (scan->refusal != NULL)
         ExplainPropertyText("Planned Again", scan->refusal, es);
+    explain_keys(scan, es);
     if (es->analyze && scan->sql != NULL)
-        explain_stats(scan_stats(scan), es);
+        explain_stats(scan, es);
 }
 
 static void
@@ -129,7 +146,7 @@ explain_change(ForeignScanState *node, ExplainState *es)
 
     if (es->verbose && (node->ss.ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY))
     {
-        Statement statement = {};
+        Statement statement = {.is_rehearsal = true};
 
         rehearse_with_values(node, &statement, change->plan.query, change->parameters, es);
         sql = rehearse_change(node, statement.query);

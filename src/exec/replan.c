@@ -5,23 +5,23 @@
 
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
-#include "optimizer/planner.h"
 #include "parser/parse_relation.h"
 #include "rewrite/rewriteManip.h"
-#include "utils/guc.h"
 
 #include "exec/replan.h"
 #include "plan/access.h"
+#include "plan/parts.h"
 #include "plan/remote_rel.h"
 #include "rewrite/bind.h"
-#include "rewrite/tree.h"
+#include "rewrite/build.h"
 
-/* A run is known by its source text. */
-static const struct
+typedef struct Attempt
 {
-    char text[24];
+    char text[24]; /* a run is known by its source text */
     const char *pushdown;
-} attempts[] = {{"chc_fdw second plan", "certain"}, {"chc_fdw third plan", "off"}};
+} Attempt;
+
+static const Attempt attempts[] = {{"chc_fdw second plan", "certain"}, {"chc_fdw third plan", "off"}};
 
 int
 replan_depth(const EState *estate)
@@ -122,30 +122,79 @@ drop_privilege_checks(PlannedStmt *plan)
 #endif
 }
 
-QueryDesc *
-replan_start(const EState *outer, Query *sealed, ParamListInfo values, Account account)
+typedef struct Varying
 {
-    int depth = replan_depth(outer);
-    Query *query = copyObject(bind_values(sealed, values));
-    int level = NewGUCNestLevel();
+    const Bitmapset *numbers;
+    Query *values; /* a SELECT of those parameters */
+} Varying;
 
+static Node *
+read_from_outer_row(Node *node, int depth, void *context)
+{
+    const Varying *varying = context;
+
+    if (!IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXTERN ||
+        !bms_is_member(((Param *) node)->paramid, varying->numbers))
+        return NULL;
+
+    Var *var = export_as(varying->values, 1, node);
+
+    var->varlevelsup = depth + 1;
+    return (Node *) var;
+}
+
+/*
+ * SELECT * FROM (values) v, LATERAL (lookup). Its nested loop tells the nodes inside what has changed each time that
+ * the plan is rewound. OFFSET 0 keeps the planner from merging the two.
+ */
+static Query *
+in_loop(Query *lookup, Query *values)
+{
+    Query *loop = new_select();
+    ListCell *cell;
+
+    take_parts_of_lookup(lookup);
+    values->limitOffset = make_bigint(0);
+    if (lookup->limitOffset == NULL)
+        lookup->limitOffset = make_bigint(0);
+    loop->jointree->fromlist = list_make1(reference_to(add_subquery(loop, values)));
+    loop->jointree->fromlist = lappend(loop->jointree->fromlist, reference_to(add_subquery(loop, lookup)));
+    llast_node(RangeTblEntry, loop->rtable)->lateral = true;
+    foreach(cell, lookup->targetList)
+        if (!lfirst_node(TargetEntry, cell)->resjunk)
+            (void) add_output(loop, (Node *) makeVarFromTargetEntry(2, lfirst(cell)));
+    return loop;
+}
+
+PlannedStmt *
+replan(const EState *outer, Query *sealed, ParamListInfo values, const Bitmapset *varying, Account account)
+{
+    Varying outside = {varying, new_select()};
+    Query *query = (Query *) replace_nodes((Node *) copyObject(sealed), read_from_outer_row, &outside);
+
+    query = copyObject(bind_values(query, values));
     (void) find_node((Node *) query, act_as, &account.userid);
 
     List *joins = complete_joins(query, query->jointree).outer;
 
     query->targetList = (List *) mark_nulled((Node *) query->targetList, joins);
     query->havingQual = mark_nulled(query->havingQual, joins);
+    if (varying != NULL)
+        query = in_loop(query, outside.values);
+
     /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the last attempt is never planned again */
-    (void) set_config_option(PUSHDOWN_SETTING, attempts[depth].pushdown, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
-                             true, 0, false);
+    const Attempt *attempt = &attempts[replan_depth(outer)];
+    PlannedStmt *plan = plan_with_pushdown(query, attempt->text, varying != NULL ? NULL : values, attempt->pushdown);
 
-    PlannedStmt *plan = standard_planner(query, attempts[depth].text, 0, values);
-
-    AtEOXact_GUC(true, level);
     drop_privilege_checks(plan);
+    return plan;
+}
 
-    QueryDesc *run = CreateQueryDesc(plan, attempts[depth].text, outer->es_snapshot, InvalidSnapshot, None_Receiver,
-                                     values, NULL, 0);
+QueryDesc *
+replan_start(const EState *outer, PlannedStmt *plan, ParamListInfo values)
+{
+    QueryDesc *run = CreateQueryDesc(plan, attempts[replan_depth(outer)].text, outer->es_snapshot, InvalidSnapshot,
+                                     None_Receiver, values, NULL, 0);
 
     standard_ExecutorStart(run, EXEC_FLAG_SKIP_TRIGGERS);
     return run;

@@ -14,7 +14,14 @@
 /* How many times the statement that this executor runs has been planned again. At 2, nothing is pushed down. */
 int replan_depth(const EState *estate);
 
-QueryDesc *replan_start(const EState *outer, Query *sealed, ParamListInfo values, Account account);
+/*
+ * The parameters with the numbers in `varying` are not bound. The plan reads them when it is started or rewound, and
+ * queries the server only the first time.
+ */
+PlannedStmt *replan(const EState *outer, Query *sealed, ParamListInfo values, const Bitmapset *varying,
+                    Account account);
+
+QueryDesc *replan_start(const EState *outer, PlannedStmt *plan, ParamListInfo values);
 
 /* NULL after the last row. */
 TupleTableSlot *replan_next(QueryDesc *run);

@@ -56,7 +56,7 @@ verify_tables(ScanRequest *scan)
         const TableUse *table = lfirst(cell);
         bool is_exposed = table->is_fragile || (table->is_final && !has_final(table) && !is_covered);
 
-        scan->request.is_refused_late |= has_final(table);
+        scan->request.is_refused_late |= has_final(table) && !definition_holds_rows(&table->relation);
         if (table->is_looked_up)
             has_changed |= definition_verify(
                 &table->relation,
@@ -138,6 +138,11 @@ amend(Request *request, const chc_exception *exception)
         return drop_final(scan);
     if (exception->code == THROW_IF)
         return false;
+    if (is_about_column && scan->given.sample.of_granules > 0)
+    {
+        scan->given.sample.of_granules = 0;
+        return write_request(scan);
+    }
     scan->given.needs_columns |= is_about_column;
     if (refresh(scan))
         return true;
@@ -158,6 +163,8 @@ withdraws(Request *request, const chc_exception *exception)
     }
     else if (scan->statement.has_doubts && exception_sqlstate(exception) == ERRCODE_DOUBT)
         scan->statement.refusal = "a row has a value for which ClickHouse cannot compute PostgreSQL's answer";
+    else if (scan->may_drop_keys && exception->code == SET_SIZE_LIMIT_EXCEEDED)
+        scan->statement.refusal = "they are more than ClickHouse's settings allow in a set";
     else if (scan->may_withdraw && exception_rejects_sql(exception))
         scan->statement.refusal = psprintf("ClickHouse rejected the statement with error code %d", exception->code);
     return scan->statement.refusal != NULL;

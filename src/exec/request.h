@@ -8,9 +8,10 @@
 
 typedef struct ScanRequest
 {
-    Request request;   /* first, for the callbacks */
-    Statement given;   /* what to deparse */
-    bool may_withdraw; /* something is pushed down that PostgreSQL could do instead */
+    Request request;    /* first, for the callbacks */
+    Statement given;    /* what to deparse */
+    bool may_withdraw;  /* something is pushed down that PostgreSQL could do instead */
+    bool may_drop_keys; /* it has key tests, and has given no row yet */
 
     Statement statement; /* as last deparsed. Its refusal also says why a request was withdrawn */
     TimestampTz started_at;

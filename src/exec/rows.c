@@ -101,6 +101,13 @@ rows_open(ScanRequest *request, List *positions, Oid viewer)
     return rows;
 }
 
+void
+rows_close(Rows *rows)
+{
+    query_end(rows->query);
+    MemoryContextDelete(rows->batch_context);
+}
+
 static bool
 next_block(Rows *rows)
 {
@@ -149,6 +156,15 @@ finish_values(const Field *field, ColumnReader *last)
         if (isnull)
             batch_set_null(result, row);
     }
+}
+
+bool
+rows_are_ready(Rows *rows)
+{
+    if (rows->next < rows->count || (rows->block != NULL && rows->first + rows->count < rows->block->nrows))
+        return true;
+    rows->block = NULL;
+    return query_is_ready(rows->query);
 }
 
 bool

@@ -30,13 +30,17 @@ typedef struct Rows
 } Rows;
 
 /*
- * Starts the query, or returns NULL if the request is withdrawn. positions is as in a ScanPlan. To finish, end
- * the query and delete the memory context.
+ * Starts the query, or returns NULL if the request is withdrawn. positions is as in a ScanPlan.
  *
  * Errors quote a value only if `viewer` may select the column straight from the table, since a view or a row security
  * policy may hide its row. InvalidOid means that they never do.
  */
 Rows *rows_open(ScanRequest *request, List *positions, Oid viewer);
+
+void rows_close(Rows *rows);
+
+/* Whether the next row, or the end, is there without waiting for the server. It voids the current row. */
+bool rows_are_ready(Rows *rows);
 
 bool rows_next_batch(Rows *rows);
 

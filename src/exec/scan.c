@@ -5,38 +5,11 @@
 
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
-#include "utils/datum.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/rel.h"
 
 #include "exec/callbacks.h"
-#include "exec/replan.h"
-#include "exec/scan.h"
-#include "rewrite/rewrite.h"
-
-static TupleTableSlot *
-make_slot(ForeignScanState *node, const TupleTableSlotOps *kind)
-{
-    TupleTableSlot *slot =
-        ExecInitExtraTupleSlot(node->ss.ps.state, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor, kind);
-
-    if (node->ss.ss_currentRelation != NULL)
-        slot->tts_tableOid = RelationGetRelid(node->ss.ss_currentRelation);
-    return slot;
-}
-
-static void
-start_spool(ForeignScanState *node, RemoteScan *scan)
-{
-    MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
-
-    scan->spool = tuplestore_begin_heap(false, false, work_mem);
-    scan->spool_slot = make_slot(node, &TTSOpsMinimalTuple);
-    MemoryContextSwitchTo(caller);
-}
+#include "exec/lookups.h"
+#include "exec/run.h"
 
 /* The users are those of now, when privileges were checked: another may fetch from a cursor. */
 static void
@@ -46,6 +19,7 @@ begin_scan(ForeignScanState *node, int eflags)
     RemoteScan *scan = node->fdw_state = palloc0(sizeof(*scan));
 
     scan->plan = scan_plan_of(plan);
+    scan->keys_sent = -1;
     scan->account = (Account){plan->fs_server, OidIsValid(scan->plan.view_owner) ? scan->plan.view_owner : GetUserId()};
     scan->viewer =
         scan->account.userid == GetUserId() ? GetUserId() : InvalidOid; /* another's mapping may see other rows */
@@ -55,238 +29,27 @@ begin_scan(ForeignScanState *node, int eflags)
     memset(scan->slot->tts_isnull, true, scan->slot->tts_tupleDescriptor->natts * sizeof(bool));
     if ((eflags & EXEC_FLAG_REWIND) || scan->plan.may_rescan)
         start_spool(node, scan);
-}
-
-ParamListInfo
-parameter_values(List *parameters, ExprContext *context)
-{
-    ParamListInfo values = makeParamList(list_length(parameters));
-    ListCell *cell;
-
-    foreach(cell, parameters)
-    {
-        ExprState *state = lfirst(cell);
-        ParamExternData *value = &values->params[foreach_current_index(cell)];
-
-        value->value = ExecEvalExpr(state, context, &value->isnull);
-        value->ptype = exprType((Node *) state->expr);
-        value->pflags = PARAM_FLAG_CONST;
-    }
-    return values;
-}
-
-static bool
-same_values(ParamListInfo a, ParamListInfo b)
-{
-    for (int i = 0; a != NULL && i < a->numParams; i++)
-    {
-        const ParamExternData *x = &a->params[i], *y = &b->params[i];
-
-        if (x->isnull != y->isnull ||
-            (!x->isnull && !datum_image_eq(x->value, y->value, get_typbyval(x->ptype), get_typlen(x->ptype))))
-            return false;
-    }
-    return true;
-}
-
-QueryStats
-scan_stats(const RemoteScan *scan)
-{
-    if (scan->rows == NULL)
-        return scan->stats;
-
-    QueryStats stats = query_stats(scan->rows->query);
-
-    stats.read_rows += scan->stats.read_rows;
-    stats.read_bytes += scan->stats.read_bytes;
-    stats.received_rows += scan->stats.received_rows;
-    stats.received_bytes += scan->stats.received_bytes;
-    return stats;
-}
-
-/* Frees the connection for the scans that follow. */
-static void
-stop_rows(RemoteScan *scan)
-{
-    Rows *rows = scan->rows;
-    QueryDesc *replanned = scan->replanned;
-
-    ExecClearTuple(scan->slot);
-    scan->stats = scan_stats(scan);
-    scan->rows = NULL;
-    scan->replanned = NULL;
-    if (rows != NULL)
-    {
-        query_end(rows->query);
-        MemoryContextDelete(rows->batch_context);
-    }
-    if (replanned != NULL)
-        replan_end(replanned);
-}
-
-/* Whether the scan's filter can do without these columns, and gives a row the same answer on every pass. */
-static bool
-filter_can_judge(const ForeignScan *plan, const RemoteScan *scan, const Bitmapset *misfits)
-{
-    Bitmapset *columns = NULL;
-
-    pull_varattnos((Node *) plan->scan.plan.qual, plan->fdw_scan_tlist != NIL ? INDEX_VAR : (int) plan->scan.scanrelid,
-                   &columns);
-    return !bms_overlap(columns, misfits) && !bms_is_member(WHOLE_ROW_BIT, columns) &&
-           (scan->spool == NULL || bms_is_empty(plan->scan.plan.extParam)) &&
-           !contain_volatile_functions((Node *) plan->scan.plan.qual);
-}
-
-/*
- * A value that does not fit is an error only if its row is wanted, so that WHERE can get around it whether that runs
- * here or on the server. Returns true to skip the row.
- */
-static bool
-skip_or_raise_misfit(ForeignScanState *node, const RemoteScan *scan)
-{
-    ExprContext *context = node->ss.ps.ps_ExprContext;
-    Bitmapset *misfits = rows_misfits(scan->rows);
-
-    if (misfits == NULL)
-        return false;
-    context->ecxt_scantuple = scan->slot;
-    if (!filter_can_judge((ForeignScan *) node->ss.ps.plan, scan, misfits) || ExecQual(node->ss.ps.qual, context))
-        rows_raise_misfit(scan->rows);
-    InstrCountFiltered1(node, 1);
-    ResetExprContext(context);
-    return true;
-}
-
-static bool
-fetch_replanned(RemoteScan *scan)
-{
-    TupleTableSlot *row = scan->replanned != NULL ? replan_next(scan->replanned) : NULL;
-    ListCell *cell;
-
-    if (row == NULL)
-    {
-        stop_rows(scan);
-        return false;
-    }
-    ExecClearTuple(scan->slot);
-    foreach(cell, scan->plan.positions)
-        scan->slot->tts_values[lfirst_int(cell)] =
-            slot_getattr(row, foreach_current_index(cell) + 1, &scan->slot->tts_isnull[lfirst_int(cell)]);
-    ExecStoreVirtualTuple(scan->slot);
-    return true;
-}
-
-static pg_attribute_always_inline bool
-fetch_row(ForeignScanState *node, RemoteScan *scan)
-{
-    if (unlikely(scan->rows == NULL))
-        return fetch_replanned(scan);
-    do
-    {
-        ExecClearTuple(scan->slot);
-        if (unlikely(!rows_next(scan->rows, scan->slot)))
-        {
-            stop_rows(scan);
-            return false;
-        }
-    } while (unlikely(scan->rows->has_misfits) && skip_or_raise_misfit(node, scan));
-    return true;
-}
-
-static void
-put_constants(RemoteScan *scan)
-{
-    ListCell *cell;
-
-    foreach(cell, scan->request->statement.constant_targets)
-    {
-        const TargetEntry *entry = lfirst(cell);
-        int position = list_nth_int(scan->plan.positions, entry->resno - 1);
-
-        scan->slot->tts_values[position] = castNode(Const, entry->expr)->constvalue;
-        scan->slot->tts_isnull[position] = false;
-    }
-}
-
-/* Any row may yet show that the statement has to be run in another way, so none is given out before the last. */
-static void
-hold_back_rows(ForeignScanState *node, RemoteScan *scan)
-{
-    if (scan->spool == NULL)
-        start_spool(node, scan);
-    while (fetch_row(node, scan))
-    {
-        CHECK_FOR_INTERRUPTS();
-        tuplestore_puttupleslot(scan->spool, scan->slot);
-    }
-    if (scan->request->request.is_withdrawn)
-        tuplestore_clear(scan->spool);
-}
-
-static void
-send_query(ForeignScanState *node, RemoteScan *scan)
-{
-    const Statement *statement = &scan->request->statement;
-
-    scan->request->may_withdraw = replan_depth(node->ss.ps.state) < 2;
-    scan->rows = rows_open(scan->request, scan->plan.positions, scan->viewer);
-    if (scan->rows == NULL)
-        return;
-    scan->sql = scan->sql != NULL ? scan->sql : MemoryContextStrdup(node->ss.ps.state->es_query_cxt, statement->sql);
-    put_constants(scan);
-    if (statement->has_doubts || statement->may_overflow)
-        hold_back_rows(node, scan);
-}
-
-static void
-run_query(ForeignScanState *node, RemoteScan *scan)
-{
-    EState *estate = node->ss.ps.state;
-    ScanRequest *request = scan->request = palloc0(sizeof(*request));
-
-    request->given = (Statement){.account = scan->account,
-                                 .uses = scan->plan.uses,
-                                 .command = estate->es_snapshot->curcid,
-                                 .doubts_errors = scan->plan.guarded != NULL};
-    rewrite_query(&(Rewrite){.statement = &request->given, .knows_values = true, .values = scan->values},
-                  scan->plan.query);
-    send_query(node, scan);
-    if (request->given.needs_width)
-        send_query(node, scan);
-    if (!request->request.is_withdrawn)
-        return;
-    if (replan_depth(estate) == 2)
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("cannot scan foreign table \"%s\": %s", RelationGetRelationName(node->ss.ss_currentRelation),
-                       request->statement.refusal));
-    if (scan->refusal == NULL)
-        scan->refusal = MemoryContextStrdup(estate->es_query_cxt, request->statement.refusal);
-    scan->replanned = replan_start(estate, scan->plan.guarded != NULL ? scan->plan.guarded : scan->plan.query,
-                                   scan->values, scan->account);
+    if (scan->plan.may_rescan)
+        scan->index = row_index_new(&node->ss);
 }
 
 /* Not at begin_scan: a scan that is pruned, explained or never reached needs no server. */
-static void
-start_run(ForeignScanState *node, RemoteScan *scan)
+void
+start_pass(ForeignScanState *node)
 {
+    RemoteScan *scan = node->fdw_state;
     ParamListInfo values = parameter_values(scan->parameters, node->ss.ps.ps_ExprContext);
-    bool goes_on = scan->is_rewound && same_values(scan->values, values);
 
-    if (!goes_on)
+    scan->is_replay = scan->is_rewound && changed_values(scan->values, values) == NULL;
+    if (!scan->is_replay)
     {
-        stop_rows(scan);
-        if (scan->spool != NULL)
-            tuplestore_clear(scan->spool);
-        MemoryContextReset(scan->context);
-
-        MemoryContext caller = MemoryContextSwitchTo(scan->context);
-
-        scan->values = copyParamList(values);
-        run_query(node, scan);
-        MemoryContextSwitchTo(caller);
+        if (scan->has_index)
+            row_index_clear(scan->index);
+        scan->has_index = false;
+        start_run(node, values);
     }
     scan->is_started = true;
-    scan->is_rewound = false;
+    scan->is_rewound = scan->is_flowing = false;
 }
 
 static TupleTableSlot *
@@ -304,15 +67,41 @@ iterate_with_spool(ForeignScanState *node, RemoteScan *scan)
     return scan->slot;
 }
 
+static void
+fill_index(ForeignScanState *node, RemoteScan *scan)
+{
+    for (TupleTableSlot *row; !TTS_EMPTY(row = iterate_with_spool(node, scan));)
+    {
+        row_index_add(scan->index, row);
+        CHECK_FOR_INTERRUPTS();
+    }
+    ExecClearTuple(scan->spool_slot);
+    tuplestore_clear(scan->spool);
+    scan->has_index = true;
+}
+
+static void
+prepare_first_row(ForeignScanState *node, RemoteScan *scan)
+{
+    if (!scan->is_started)
+        start_pass(node);
+    settle_run(node);
+    if (scan->is_replay && scan->index != NULL && !scan->has_index)
+        fill_index(node, scan);
+    if (scan->has_index)
+        row_index_seek(scan->index);
+    scan->is_flowing = true;
+}
+
 static TupleTableSlot *
 iterate_scan(ForeignScanState *node)
 {
     RemoteScan *scan = node->fdw_state;
 
-    if (unlikely(!scan->is_started))
-        start_run(node, scan);
+    if (unlikely(!scan->is_flowing))
+        prepare_first_row(node, scan);
     if (scan->spool != NULL)
-        return iterate_with_spool(node, scan);
+        return scan->has_index ? row_index_next(scan->index, scan->spool_slot) : iterate_with_spool(node, scan);
     (void) fetch_row(node, scan);
     return scan->slot;
 }
@@ -325,7 +114,7 @@ rescan(ForeignScanState *node)
     if (scan->spool != NULL)
         tuplestore_rescan(scan->spool);
     scan->is_rewound |= scan->is_started && scan->spool != NULL;
-    scan->is_started = false;
+    scan->is_started = scan->is_flowing = false;
 }
 
 static void
@@ -333,7 +122,10 @@ end_scan(ForeignScanState *node)
 {
     RemoteScan *scan = node->fdw_state;
 
-    stop_rows(scan);
+    stop_run(scan);
+    end_lookups(&scan->lookups);
+    if (scan->index != NULL)
+        row_index_clear(scan->index);
     if (scan->spool != NULL)
         tuplestore_end(scan->spool);
 }

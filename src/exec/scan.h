@@ -7,8 +7,20 @@
 #include "executor/execdesc.h"
 #include "utils/tuplestore.h"
 
+#include "exec/row_index.h"
 #include "exec/rows.h"
 #include "plan/scan_plan.h"
+
+/* See exec/lookups.h. */
+typedef struct Lookups
+{
+    Bitmapset *varying;    /* the parameters that have changed so far */
+    MemoryContext context; /* of the rest, and NULL until a plan has been tried */
+    PlannedStmt *plan;     /* NULL if there can be none */
+    Cost budget;
+    ParamListInfo values; /* that the plan reads */
+    QueryDesc *run;       /* NULL until the budget is spent */
+} Lookups;
 
 typedef struct RemoteScan
 {
@@ -18,14 +30,20 @@ typedef struct RemoteScan
     List *parameters;     /* of ExprState */
     TupleTableSlot *slot; /* virtual, unlike the executor's own, so that nodes above copy a row only once */
 
-    /* The current run. Its rows come from the server, or else from a new plan, and from neither once they end. */
+    /* The current pass over the rows */
     bool is_started;
-    bool is_rewound; /* it goes on only if the parameters are the same */
+    bool is_flowing; /* its first row has been asked for */
+    bool is_rewound; /* the run goes on in the next one if the parameters are the same */
+    bool is_replay;  /* it has done so in this one */
+
+    /* The current run. It has neither `rows` nor `replanned` once it has ended. */
+    bool is_settled;
     MemoryContext context;
     ParamListInfo values;
     ScanRequest *request;
     Rows *rows;
     QueryDesc *replanned;
+    Lookups lookups;
 
     /*
      * ClickHouse has no snapshots. So a scan that may be rescanned keeps its rows, and all passes see the same ones.
@@ -33,12 +51,20 @@ typedef struct RemoteScan
      */
     Tuplestorestate *spool;
     TupleTableSlot *spool_slot;
+    RowIndex *index; /* NULL, or it takes the spool's place from the second pass on */
+    bool has_index;
 
     /* For EXPLAIN */
     const char *sql;     /* of its first query */
     const char *refusal; /* why it was first planned again */
     QueryStats stats;    /* of all that have ended, with the id of the last */
+    int64 nqueries;
+    int keys_sent;           /* or negative */
+    const char *why_no_keys; /* if the plan has some, and they were not sent */
 } RemoteScan;
+
+/* Starts a new run, unless the last can be replayed. */
+void start_pass(ForeignScanState *node);
 
 /* The values of ExprStates, in CurrentMemoryContext. */
 ParamListInfo parameter_values(List *parameters, ExprContext *context);

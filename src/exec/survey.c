@@ -162,7 +162,7 @@ survey_rows(ForeignScanState *node, const WriteTarget *target, const ChangePlan 
     if (rows != NULL)
     {
         count = only_counts ? read_count(&survey, rows) : read_rows(&survey, rows, returned);
-        query_end(rows->query);
+        rows_close(rows);
     }
     if (request->request.is_withdrawn)
         refuse_change(((ForeignScan *) node->ss.ps.plan)->operation, target->remote.relid, request->statement.refusal);

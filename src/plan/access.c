@@ -4,6 +4,7 @@
 #include "postgres.h"
 
 #include "parser/parse_relation.h"
+#include "parser/parsetree.h"
 #include "utils/acl.h"
 #include "utils/syscache.h"
 
@@ -17,6 +18,49 @@ privileges_of(const Query *query, RangeTblEntry *entry)
 #else
     return entry->rtekind == RTE_RELATION ? entry : NULL;
 #endif
+}
+
+void
+move_privileges(Query *from, Query *to)
+{
+    ListCell *cell;
+
+    foreach(cell, from->rtable)
+    {
+        const RangeTblEntry *original = lfirst(cell);
+        Privileges *privileges = privileges_of(from, lfirst(cell));
+
+        if (privileges == NULL)
+            continue;
+
+#if PG_VERSION_NUM >= 160000
+        RangeTblEntry *entry = makeNode(RangeTblEntry);
+
+        to->rteperminfos = lappend(to->rteperminfos, copyObject(privileges));
+        entry->perminfoindex = list_length(to->rteperminfos);
+#else
+        RangeTblEntry *entry = copyObject(privileges);
+#endif
+        entry->rtekind = RTE_RELATION;
+        entry->relid = original->relid;
+        entry->relkind = original->relkind;
+        entry->rellockmode = original->rellockmode;
+        entry->eref = original->eref;
+        entry->inh = entry->inFromCl = false;
+        to->rtable = lappend(to->rtable, entry);
+        privileges->requiredPerms = 0;
+    }
+}
+
+RangeTblEntry *
+named_table(const PlannerInfo *root, const RelOptInfo *rel)
+{
+    Index named = rel->relid;
+
+    while (root->append_rel_array != NULL && root->append_rel_array[named] != NULL &&
+           OidIsValid(root->append_rel_array[named]->parent_reloid))
+        named = root->append_rel_array[named]->parent_relid;
+    return planner_rt_fetch(named, root);
 }
 
 /* A scan that is planned again requires nothing. */

@@ -4,7 +4,7 @@
 #ifndef CHC_PLAN_ACCESS_H
 #define CHC_PLAN_ACCESS_H
 
-#include "nodes/parsenodes.h"
+#include "nodes/pathnodes.h"
 
 #include "remote/pool.h"
 
@@ -15,6 +15,12 @@ typedef RTEPermissionInfo Privileges;
 typedef RangeTblEntry Privileges;
 #endif
 Privileges *privileges_of(const Query *query, RangeTblEntry *entry);
+
+/* The executor checks the privileges of entries that no join tree has, as for views. They also hold the locks. */
+void move_privileges(Query *from, Query *to);
+
+/* Privileges are those on the table that the query names, which may be a partitioned one. */
+RangeTblEntry *named_table(const PlannerInfo *root, const RelOptInfo *rel);
 
 bool may_read(const Query *query, RangeTblEntry *entry, Account account);
 

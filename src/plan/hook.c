@@ -5,28 +5,61 @@
 #include "postgres.h"
 
 #include "foreign/fdwapi.h"
+#include "optimizer/cost.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
 
+#include "plan/access.h"
 #include "plan/census.h"
 #include "plan/hook.h"
+#include "plan/key_paths.h"
 #include "plan/parts.h"
-#include "plan/remote_rel.h"
+#include "plan/sizes.h"
 
 static planner_hook_type next_planner;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 static bool sends_whole_statements = true;
 static bool is_preloaded;
+static int nplanners; /* that are running under the hook */
 
+/* A foreign partition turns enable_partitionwise_aggregate on for its statement. */
 static PlannedStmt *
 plan_statement(Query *statement, const char *text, int options, ParamListInfo parameters)
 {
+    bool was_partitionwise = enable_partitionwise_aggregate;
+    PlannedStmt *volatile result = NULL;
+
     if (sends_whole_statements)
         take_remote_parts(statement);
-    return (next_planner != NULL ? next_planner : standard_planner)(statement, text, options, parameters);
+    nplanners++;
+    PG_TRY();
+    {
+        result = (next_planner != NULL ? next_planner : standard_planner)(statement, text, options, parameters);
+    }
+    PG_FINALLY();
+    {
+        nplanners--;
+        enable_partitionwise_aggregate = was_partitionwise;
+    }
+    PG_END_TRY();
+    return result;
+}
+
+/* Its rows have been guessed from the sizes of its tables, which is enough if it is all that the statement reads. */
+static void
+refine_size(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
+{
+    RemoteRel *remote = rel->fdw_private;
+
+    remote->has_statistics = (root->parent_root != NULL || bms_membership(root->all_baserels) == BMS_MULTIPLE) &&
+                             has_statistics(entry->subquery);
+    if (!remote->has_statistics)
+        return;
+    rel->tuples = planned_rows(entry->subquery);
+    set_baserel_size_estimates(root, rel);
 }
 
 /*
@@ -44,6 +77,7 @@ make_remote(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
     rel->fdwroutine = GetFdwRoutineByServerId(rel->serverid);
     root->glob->dependsOnRole |= rel->useridiscurrent;
     new_remote_rel(root, rel)->has_subquery = true;
+    refine_size(root, rel, entry);
     send_restrictions(root, rel);
 
     Path *scan = remote_path(root, rel, NULL, rel->rows, NIL);
@@ -62,6 +96,8 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry)
 {
     if (is_remote_part(entry) && !IS_DUMMY_REL(rel))
         make_remote(root, rel, entry);
+    if (nplanners > 0 && sends_whole_statements && remote_rel_of(rel) != NULL && named_table(root, rel) != entry)
+        enable_partitionwise_aggregate = true;
     if (next_pathlist_hook != NULL)
         next_pathlist_hook(root, rel, index, entry);
 }
@@ -77,6 +113,8 @@ install_planner_hooks(void)
     planner_hook = plan_statement;
     next_pathlist_hook = set_rel_pathlist_hook;
     set_rel_pathlist_hook = add_paths;
+    install_join_hook();
+    install_statistics_hook();
 }
 
 bool

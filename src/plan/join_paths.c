@@ -9,6 +9,7 @@
 #include "optimizer/restrictinfo.h"
 
 #include "plan/callbacks.h"
+#include "plan/costs.h"
 #include "plan/remote_rel.h"
 #include "rewrite/build.h"
 
@@ -42,6 +43,8 @@ join_of(const RelOptInfo *join, const RemoteRel *outer, const RemoteRel *inner, 
     remote->has_arguments |= inner->has_arguments;
     remote->has_subquery |= inner->has_subquery;
     remote->is_forbidden |= inner->is_forbidden;
+    remote->is_concurrent = false;
+    remote->has_statistics &= inner->has_statistics;
     remote->steps += inner->steps;
     return remote;
 }
@@ -93,9 +96,13 @@ add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer_rel, RelOp
     if (refusal == NULL)
         refusal = try_join(root, join, outer, inner, type, extra->restrictlist);
     if (refusal != NULL)
+    {
         add_note(bms_next_member(outer_rel->relids, -1) < bms_next_member(inner_rel->relids, -1) ? outer : inner,
                  "Join", refusal);
-    else if (extra->restrictlist != NIL) /* a product is worth sending only under a later step */
+        return;
+    }
+    remote_rel_of(join)->work = outer->work + inner->work + (outer_rel->rows + inner_rel->rows) * JOINED_ROW_COST;
+    if (extra->restrictlist != NIL) /* a product is worth sending only under a later step */
         add_path(join, remote_path(root, join, NULL, join->rows, NIL));
 }
 

@@ -7,6 +7,7 @@
 
 #include "plan/access.h"
 #include "plan/census.h"
+#include "plan/eager.h"
 #include "plan/parts.h"
 #include "plan/remote_rel.h"
 #include "rewrite/build.h"
@@ -22,12 +23,16 @@ typedef struct Candidate
     const char *refusal;
 } Candidate;
 
-/* Joins alone are left to the callbacks if the planner is going to mix them with others. */
+/*
+ * Joins alone are left to the callbacks if the planner is going to mix them with others. Groups are then taken, so that
+ * they can get the keys of a join.
+ */
 static bool
 is_worth_taking(const Census *census, const Query *query, bool may_merge)
 {
     return census->ntables > 0 && !census->has_other_tables &&
-           (census->needs_hook || (census->ntables > 1 && !(may_merge && is_plain(query))));
+           (census->needs_hook || (census->ntables > 1 && !(may_merge && is_plain(query))) ||
+            (may_merge && (query->groupClause != NIL || query->distinctClause != NIL)));
 }
 
 static bool
@@ -52,38 +57,11 @@ rehearse_lower_half(const Query *upper, Account account)
     return rehearse_query(probe, account, false);
 }
 
-/* The executor checks the privileges of entries that no join tree has, as for views. They also hold the locks. */
 static bool
-move_privileges(Node *node, int depth, void *context)
+move_privileges_up(Node *node, int depth, void *upper)
 {
-    Query *from = (Query *) node, *to = context;
-    ListCell *cell;
-
-    foreach(cell, IsA(node, Query) ? from->rtable : NIL)
-    {
-        const RangeTblEntry *original = lfirst(cell);
-        Privileges *privileges = privileges_of(from, lfirst(cell));
-
-        if (privileges == NULL)
-            continue;
-
-#if PG_VERSION_NUM >= 160000
-        RangeTblEntry *entry = makeNode(RangeTblEntry);
-
-        to->rteperminfos = lappend(to->rteperminfos, copyObject(privileges));
-        entry->perminfoindex = list_length(to->rteperminfos);
-#else
-        RangeTblEntry *entry = copyObject(privileges);
-#endif
-        entry->rtekind = RTE_RELATION;
-        entry->relid = original->relid;
-        entry->relkind = original->relkind;
-        entry->rellockmode = original->rellockmode;
-        entry->eref = original->eref;
-        entry->inh = entry->inFromCl = false;
-        to->rtable = lappend(to->rtable, entry);
-        privileges->requiredPerms = 0;
-    }
+    if (IsA(node, Query))
+        move_privileges((Query *) node, upper);
     return false;
 }
 
@@ -93,7 +71,7 @@ stand_for_lower_half(Query *upper, double rows, const char *refusal)
     RangeTblEntry *entry = linitial(upper->rtable);
     ListCell *cell;
 
-    (void) find_node((Node *) entry->subquery, move_privileges, upper);
+    (void) find_node((Node *) entry->subquery, move_privileges_up, upper);
     entry->rtekind = RTE_NAMEDTUPLESTORE;
     entry->enrtuples = rows;
     WHY_NOT_WHOLE(entry) = (char *) refusal;
@@ -244,6 +222,7 @@ visit(Query *query, bool may_merge, bool rechecks)
     rechecks |= query->rowMarks != NIL || (query->commandType != CMD_SELECT && query->commandType != CMD_INSERT);
     if (!rechecks)
         inline_single_ctes(query);
+    aggregate_early(query, false);
     foreach(cell, query->cteList)
         visit((Query *) lfirst_node(CommonTableExpr, cell)->ctequery, false, rechecks);
     foreach(cell, query->rtable)
@@ -262,4 +241,11 @@ take_remote_parts(Query *statement)
         return;
     drop_unused_ctes(statement);
     visit(statement, false, false);
+}
+
+void
+take_parts_of_lookup(Query *lookup)
+{
+    aggregate_early(lookup, true);
+    visit(lookup, true, false);
 }

@@ -12,6 +12,9 @@
 /* Changes the statement, as the planner may. */
 void take_remote_parts(Query *statement);
 
+/* The same for a correlated subquery whose tables are to be read once for all outer rows. */
+void take_parts_of_lookup(Query *lookup);
+
 static inline bool
 is_remote_part(const RangeTblEntry *entry)
 {

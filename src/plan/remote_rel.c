@@ -9,19 +9,21 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/planner.h"
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
+#include "plan/callbacks.h"
+#include "plan/costs.h"
 #include "plan/parts.h"
 #include "plan/remote_rel.h"
 #include "plan/seal.h"
 #include "plan/targets.h"
+#include "remote/options.h"
 #include "rewrite/build.h"
 #include "rewrite/rewrite.h"
-
-#define ROUND_TRIP_COST 100
 
 /* Each step that is sent must beat the same plan without it by more than the planner's tolerance. */
 #define STEP_DISCOUNT 0.9
@@ -56,6 +58,31 @@ sends_only_certain(void)
     return pushdown == PUSHDOWN_CERTAIN;
 }
 
+PlannedStmt *
+plan_with_pushdown(Query *query, const char *text, ParamListInfo values, const char *setting)
+{
+    int level = NewGUCNestLevel();
+
+    (void) set_config_option(PUSHDOWN_SETTING, setting, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+
+    PlannedStmt *plan = standard_planner(query, text, 0, values);
+
+    AtEOXact_GUC(true, level);
+    return plan;
+}
+
+bool
+sends_keys(const RemoteRel *remote)
+{
+    return server_options(remote->serverid).send_keys;
+}
+
+RemoteRel *
+remote_rel_of(const RelOptInfo *rel)
+{
+    return rel->fdwroutine != NULL && is_own_routine(rel->fdwroutine) ? rel->fdw_private : NULL;
+}
+
 RemoteRel *
 new_remote_rel(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -69,7 +96,7 @@ new_remote_rel(PlannerInfo *root, RelOptInfo *rel)
 }
 
 RemoteRel *
-remote_rel_after(const RemoteRel *input)
+remote_rel_where(const RemoteRel *input, List *conditions)
 {
     RemoteRel *remote = memcpy(palloc(sizeof(*input)), input, sizeof(*input));
 
@@ -77,7 +104,20 @@ remote_rel_after(const RemoteRel *input)
     remote->query->targetList = list_copy(input->query->targetList);
     remote->local = list_copy(input->local);
     remote->notes = list_copy(input->notes);
+    remote->good_tests = remote->bad_tests = NIL;
+    if (conditions != NIL)
+        remote->query->jointree = makeFromExpr(input->query->jointree->fromlist, input->query->jointree->quals);
+    add_conditions(&remote->query->jointree->quals, conditions);
+    return remote;
+}
+
+RemoteRel *
+remote_rel_after(const RemoteRel *input)
+{
+    RemoteRel *remote = remote_rel_where(input, NIL);
+
     remote->steps++;
+    remote->work = 0;
     return remote;
 }
 
@@ -232,14 +272,17 @@ remote_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, double rows,
 {
     const RemoteRel *remote = rel->fdw_private;
     double discount = pow(STEP_DISCOUNT, remote->steps);
-    double fetched = clamp_row_est(
-        rows / Max(clauselist_selectivity(root, remote->steps == 0 ? remote->local : NIL, 0, JOIN_INNER, NULL), 1e-9));
+    List *sent = conditions_in(remote->query->jointree->quals);
+    double fetched = remote->steps == 0 && remote->local != NIL
+                         ? clamp_row_est(rel->tuples * clauselist_selectivity(root, sent, 0, JOIN_INNER, NULL))
+                         : rows;
     QualCost local;
 
     cost_qual_eval(&local, remote->local, root);
 
-    Cost startup = ROUND_TRIP_COST * discount + local.startup;
-    Cost total = startup + fetched * (cpu_tuple_cost + local.per_tuple) * discount;
+    bool is_lookup = depends_on_outer_row(root, (Node *) remote->query->jointree) && !remote->has_arguments;
+    Cost startup = (is_lookup ? LOOKUP_COST : ROUND_TRIP_COST) * discount + local.startup;
+    Cost total = startup + (remote->work + fetched * (FETCHED_ROW_COST + local.per_tuple)) * discount;
 
     if (IS_SIMPLE_REL(rel))
         return (Path *) create_foreignscan_path(root, rel, PATH_ARGUMENTS(rel->lateral_relids, NULL));

@@ -25,11 +25,21 @@ typedef struct RemoteRel
     bool has_arguments; /* it reads a parameterized view, so it may depend on the rows of an outer query */
     bool has_subquery;  /* it reads a part that the planner hook has taken */
     bool is_forbidden;  /* the server must not be asked anything for this user */
-    int steps;          /* joins and clauses beyond WHERE */
+    bool is_concurrent; /* it is a partition that may run beside others */
+    bool has_statistics;
+    int steps;                    /* joins and clauses beyond WHERE */
+    Cost work;                    /* of its joins, on the server */
+    List *good_tests, *bad_tests; /* the key tests that have been rehearsed */
 } RemoteRel;
 
 void define_pushdown_setting(void);
 bool sends_only_certain(void);
+
+/* Runs PostgreSQL's planner with that value of the setting. */
+struct PlannedStmt *plan_with_pushdown(Query *query, const char *text, ParamListInfo values, const char *setting);
+
+/* Whether values from the rows of tables may go to its server, as keys or as the results of subqueries. */
+bool sends_keys(const RemoteRel *remote);
 
 /* Whether the statement locks or changes rows, so that PostgreSQL may have to check one of each table again. */
 static inline bool
@@ -40,6 +50,12 @@ may_recheck(const PlannerInfo *root)
 
 /* For a base relation, whose fdw_private it becomes. */
 RemoteRel *new_remote_rel(PlannerInfo *root, RelOptInfo *rel);
+
+/* NULL unless the relation is one of ours. */
+RemoteRel *remote_rel_of(const RelOptInfo *rel);
+
+/* A copy with more conditions in WHERE. */
+RemoteRel *remote_rel_where(const RemoteRel *input, List *conditions);
 
 /* A copy to add a step to. */
 RemoteRel *remote_rel_after(const RemoteRel *input);

@@ -17,9 +17,11 @@
 #include "deparse/subcolumns.h"
 #include "plan/callbacks.h"
 #include "plan/hook.h"
+#include "plan/key_paths.h"
 #include "plan/local_conditions.h"
 #include "plan/scan_plan.h"
 #include "plan/seal.h"
+#include "plan/states.h"
 #include "plan/targets.h"
 #include "plan/used_fields.h"
 #include "rewrite/build.h"
@@ -28,7 +30,8 @@ static List *
 pack_scan_plan(ScanPlan plan)
 {
     return list_concat(list_make5(plan.query, plan.positions, plan.uses, plan.notes, list_make1_oid(plan.view_owner)),
-                       list_make3(makeBoolean(plan.may_rescan), makeBoolean(plan.misses_preloading), plan.guarded));
+                       list_make5(makeBoolean(plan.may_rescan), makeBoolean(plan.misses_preloading), plan.guarded,
+                                  list_make2(plan.keyed, makeInteger(plan.key_source)), plan.states));
 }
 
 ScanPlan
@@ -43,6 +46,9 @@ scan_plan_of(const ForeignScan *plan)
         .may_rescan = boolVal(list_nth(plan->fdw_private, 5)),
         .misses_preloading = boolVal(list_nth(plan->fdw_private, 6)),
         .guarded = list_nth(plan->fdw_private, 7),
+        .keyed = linitial(list_nth(plan->fdw_private, 8)),
+        .key_source = intVal(lsecond(list_nth(plan->fdw_private, 8))),
+        .states = list_nth(plan->fdw_private, 9),
     };
 }
 
@@ -140,7 +146,6 @@ targets_with_members(PlannerInfo *root, const RemoteRel *remote, List *needed, L
 static Query *
 guarded_query(PlannerInfo *root, const RelOptInfo *rel, List *local, List *targets, List **parameters)
 {
-    RemoteRel *remote = remote_rel_after(rel->fdw_private);
     List *guards = NIL;
     ListCell *cell;
 
@@ -148,9 +153,8 @@ guarded_query(PlannerInfo *root, const RelOptInfo *rel, List *local, List *targe
         if (!needs_its_plan(lfirst(cell)) && !contain_volatile_functions(lfirst(cell)) &&
             bms_is_subset(entries_in(lfirst(cell)), rel->relids))
             guards = lappend(guards, lfirst(cell));
-    remote->query->jointree = copyObject(remote->query->jointree);
-    add_conditions(&remote->query->jointree->quals, guards);
-    return guards != NIL ? seal_query(root, remote, targets, parameters, false) : NULL;
+    return guards != NIL ? seal_query(root, remote_rel_where(rel->fdw_private, guards), targets, parameters, false)
+                         : NULL;
 }
 
 /*
@@ -160,7 +164,7 @@ guarded_query(PlannerInfo *root, const RelOptInfo *rel, List *local, List *targe
 static ForeignScan *
 make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *tlist, List *clauses, Plan *outer)
 {
-    if (IS_SIMPLE_REL(rel)) /* not the twin that plan/hook.c makes */
+    if (IS_SIMPLE_REL(rel)) /* not a twin */
         rel = find_base_rel(root, bms_singleton_member(rel->relids));
 
     const RemoteRel *remote = rel->fdw_private;
@@ -182,6 +186,9 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List
         targets = table_columns(root, remote->table, list_concat(needed, recheck), &whole_row);
     else if (targets == NIL)
         targets = needed_targets(remote, list_concat_copy(needed, tlist));
+
+    List *layout = is_table_layout ? NIL : lay_out_states(&targets, &plan.states);
+
     foreach(cell, targets)
         plan.positions = lappend_int(plan.positions, is_table_layout ? lfirst_node(Var, cell)->varattno - 1
                                                                      : foreach_current_index(cell));
@@ -189,9 +196,13 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List
     plan.query = seal_query(root, remote, targets, &parameters, false);
     if (remote->has_subquery && IS_SIMPLE_REL(rel))
         plan.guarded = guarded_query(root, rel, local, targets, &parameters);
+    if (key_tests_of(path) != NIL)
+    {
+        plan.keyed = seal_query(root, remote_rel_where(remote, key_tests_of(path)), targets, &parameters, false);
+        plan.key_source = key_source_of(root, path);
+    }
     return make_foreignscan(tlist, local, remote->table != NULL ? remote->table->relid : 0, parameters,
-                            pack_scan_plan(plan), is_table_layout ? NIL : add_to_flat_tlist(NIL, targets), recheck,
-                            outer);
+                            pack_scan_plan(plan), layout, recheck, outer);
 }
 
 void

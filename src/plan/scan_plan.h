@@ -14,6 +14,9 @@ typedef struct ScanPlan
 {
     Query *query;    /* sealed. Its parameters are the plan's fdw_exprs */
     Query *guarded;  /* NULL, or the same with local conditions that may keep it from an error, to plan again with */
+    Query *keyed;    /* NULL, or the same with key tests */
+    int key_source;  /* see plan/key_paths.h */
+    List *states;    /* see plan/states.h */
     List *positions; /* for each of its targets, the index in the scan's tuple */
     List *uses;      /* as in a Statement */
     List *notes;     /* as in a RemoteRel */

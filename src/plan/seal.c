@@ -4,6 +4,7 @@
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
 #include "deparse/walkers.h"
@@ -18,6 +19,7 @@ typedef struct Seal
     List *varnos; /* the planner's, in the order of the new range table */
     List **parameters;
     bool skips_tables;
+    bool is_in_branch;
 } Seal;
 
 /* Counts from 1. It is 0 if the table is not there. */
@@ -44,19 +46,43 @@ tables_in(const FromExpr *from)
 }
 
 /*
- * Any other would take a round trip for each row of an outer query. A subquery runs when the scan starts, and could
- * then raise an error that no row would have led to.
+ * Any other has a value from a subquery or from the row of an outer query. That is computed when the scan starts, and
+ * could then raise an error that no row would have led to.
  */
 static bool
-is_fixed(const PlannerInfo *root, const Param *parameter)
+is_sent(const Seal *seal, const Param *parameter)
+{
+    return parameter->paramkind == PARAM_EXTERN || seal->remote->has_arguments ||
+           (parameter->paramkind == PARAM_EXEC && !sends_only_certain() && sends_keys(seal->remote));
+}
+
+static bool
+is_of_outer_row(Node *node, int depth, void *root)
 {
     ListCell *cell;
 
-    for (const PlannerInfo *level = root; level != NULL && !sends_only_certain(); level = level->parent_root)
+    if (!IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXEC)
+        return false;
+    for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
         foreach(cell, level->init_plans)
-            if (list_member_int(lfirst_node(SubPlan, cell)->setParam, parameter->paramid))
-                return true;
-    return parameter->paramkind == PARAM_EXTERN;
+            if (list_member_int(lfirst_node(SubPlan, cell)->setParam, ((Param *) node)->paramid))
+                return false;
+    return true;
+}
+
+bool
+depends_on_outer_row(PlannerInfo *root, Node *node)
+{
+    return root->parent_root != NULL && find_node(node, is_of_outer_row, root);
+}
+
+/* Like the keys of an index scan, the operands of a condition may be computed at once. Those in a branch may not. */
+static bool
+would_be_computed_early(Node *node, const Seal *seal)
+{
+    return seal->is_in_branch && !IsA(node, List) && !IsA(node, TargetEntry) && !IsA(node, CaseWhen) &&
+           !IsA(strip_implicit_coercions(node), Param) && !contain_var_clause(node) &&
+           depends_on_outer_row(seal->root, node);
 }
 
 static Node *
@@ -94,14 +120,18 @@ renumber(Node *node, Seal *seal)
         return (Node *) makeVar(Max(varno, 1), varno > 0 ? var->varattno : 0, var->vartype, var->vartypmod,
                                 var->varcollid, 0);
     }
-    if (IsA(node, Param) && (seal->remote->has_arguments || is_fixed(seal->root, (Param *) node)))
+    if (IsA(node, Param) && is_sent(seal, (Param *) node))
         return renumbered_parameter(seal, (Param *) node);
-    if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan))
+    if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) || would_be_computed_early(node, seal))
         return node;
     if (seal->skips_tables && IsA(node, FromExpr) && IsA(linitial(((FromExpr *) node)->fromlist), RangeTblRef))
         node = (Node *) makeFromExpr(((FromExpr *) node)->fromlist, NULL);
 
-    Node *copy = expression_tree_mutator(node, renumber, seal);
+    Seal inside = *seal;
+
+    inside.is_in_branch |= IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || IsA(node, Aggref) || is_orclause(node);
+
+    Node *copy = expression_tree_mutator(node, renumber, &inside);
 
     if (IsA(copy, RangeTblRef))
         ((RangeTblRef *) copy)->rtindex = new_varno(seal, ((RangeTblRef *) copy)->rtindex);
@@ -132,7 +162,7 @@ plain_entry(const RangeTblEntry *original, Seal *seal)
 Query *
 seal_query(PlannerInfo *root, const RemoteRel *remote, List *targets, List **parameters, bool skips_tables)
 {
-    Seal seal = {root, remote, tables_in(remote->query->jointree), parameters, skips_tables};
+    Seal seal = {root, remote, tables_in(remote->query->jointree), parameters, .skips_tables = skips_tables};
     Query *query = memcpy(palloc(sizeof(Query)), remote->query, sizeof(Query));
     List *entries = NIL;
     ListCell *cell;

@@ -13,4 +13,6 @@
  */
 Query *seal_query(PlannerInfo *root, const RemoteRel *remote, List *targets, List **parameters, bool skips_tables);
 
+bool depends_on_outer_row(PlannerInfo *root, Node *node);
+
 #endif

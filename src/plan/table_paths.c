@@ -13,11 +13,12 @@
 #include "plan/access.h"
 #include "plan/callbacks.h"
 #include "plan/remote_rel.h"
+#include "plan/sizes.h"
 #include "remote/options.h"
 #include "rewrite/build.h"
 
-/* ClickHouse tables are seldom small, and a plan made for too few rows fails far worse than one made for too many. */
-#define ASSUMED_ROWS 100000
+/* Of one partitioned table. Each takes a connection, and the server limits its queries. */
+#define MAX_CONCURRENT_PARTITIONS 16
 
 static RestrictInfo *
 argument_condition(const RelOptInfo *rel, Oid relid, AttrNumber attnum)
@@ -39,16 +40,23 @@ argument_condition(const RelOptInfo *rel, Oid relid, AttrNumber attnum)
                     quote_identifier(name)));
 }
 
-/* Privileges are those on the table that the query names, which may be a partitioned one. */
-static RangeTblEntry *
-named_table(const PlannerInfo *root, const RelOptInfo *rel)
+/* The operands of UNION ALL keep their order, and a table that is changed has no scan to wait for. */
+static bool
+may_run_concurrently(PlannerInfo *root, const RelOptInfo *rel)
 {
-    Index named = rel->relid;
+    int earlier = 0;
 
-    while (root->append_rel_array != NULL && root->append_rel_array[named] != NULL &&
-           OidIsValid(root->append_rel_array[named]->parent_reloid))
-        named = root->append_rel_array[named]->parent_relid;
-    return planner_rt_fetch(named, root);
+    if (named_table(root, rel) == planner_rt_fetch(rel->relid, root) || may_recheck(root))
+        return false;
+    for (int index = (int) rel->relid - 1; index > 0 && earlier < MAX_CONCURRENT_PARTITIONS; index--)
+    {
+        const RelOptInfo *other = root->simple_rel_array[index];
+
+        earlier +=
+            other != NULL && OidIsValid(other->serverid) && bms_equal(other->top_parent_relids, rel->top_parent_relids);
+    }
+    return earlier < MAX_CONCURRENT_PARTITIONS &&
+           planner_rt_fetch(bms_singleton_member(rel->top_parent_relids), root)->rtekind == RTE_RELATION;
 }
 
 static void
@@ -63,10 +71,10 @@ estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
     remote->table = rel;
     remote->has_arguments = arguments != NIL;
     remote->is_forbidden = !may_read(root->parse, named_table(root, rel), remote_account(remote));
+    remote->is_concurrent = may_run_concurrently(root, rel);
+    set_table_size(root, rel);
     add_conditions(&remote->query->jointree->quals, arguments);
     send_restrictions(root, rel);
-    if (rel->tuples < 0)
-        rel->tuples = ASSUMED_ROWS;
     set_baserel_size_estimates(root, rel);
 }
 
@@ -74,6 +82,12 @@ static void
 add_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 {
     add_path(rel, remote_path(root, rel, NULL, rel->rows, NIL));
+}
+
+static bool
+is_concurrent(ForeignPath *path)
+{
+    return remote_rel_of(path->path.parent)->is_concurrent;
 }
 
 bool
@@ -87,4 +101,5 @@ add_table_callbacks(FdwRoutine *routine)
 {
     routine->GetForeignRelSize = estimate_size;
     routine->GetForeignPaths = add_paths;
+    routine->IsForeignPathAsyncCapable = is_concurrent;
 }

@@ -1,5 +1,6 @@
 /*
- * upper_paths.c: send grouping, DISTINCT, ORDER BY and LIMIT, each on top of what came before it.
+ * upper_paths.c: send grouping, DISTINCT, ORDER BY and LIMIT, each on top of what came before it. Grouping
+ * may be that of a partition.
  */
 #include "postgres.h"
 
@@ -10,17 +11,18 @@
 
 #include "plan/callbacks.h"
 #include "plan/remote_rel.h"
+#include "plan/states.h"
 #include "plan/targets.h"
 #include "rewrite/tree.h"
 
 static List *
-with_keys(PlannerInfo *root, Query *query, List *clause)
+with_keys(List *targets, Query *query, List *clause)
 {
     ListCell *cell;
 
     foreach(cell, clause)
     {
-        TargetEntry *key = flatCopyTargetEntry(get_sortgroupclause_tle(lfirst(cell), root->processed_tlist));
+        TargetEntry *key = flatCopyTargetEntry(get_sortgroupclause_tle(lfirst(cell), targets));
 
         key->resjunk = true;
         query->targetList = list_append_unique(query->targetList, key);
@@ -37,9 +39,10 @@ add_step(PlannerInfo *root, UpperRelationKind stage, RemoteRel *remote, void *ex
 
     switch (stage)
     {
+        case UPPERREL_PARTIAL_GROUP_AGG:
         case UPPERREL_GROUP_AGG:
             query->hasAggs = parse->hasAggs;
-            query->groupClause = with_keys(root, query, parse->groupClause);
+            query->groupClause = with_keys(((GroupPathExtraData *) extra)->targetList, query, parse->groupClause);
             query->groupingSets = parse->groupingSets;
             if (!parse->hasAggs && parse->groupClause == NIL) /* HAVING alone makes one group */
                 query->havingQual = makeBoolConst(true, false);
@@ -49,12 +52,12 @@ add_step(PlannerInfo *root, UpperRelationKind stage, RemoteRel *remote, void *ex
             query->hasWindowFuncs = true;
             return "Window";
         case UPPERREL_DISTINCT:
-            query->distinctClause = with_keys(root, query, parse->distinctClause);
+            query->distinctClause = with_keys(root->processed_tlist, query, parse->distinctClause);
             query->hasDistinctOn = parse->hasDistinctOn;
             remote->table = NULL;
             return "DISTINCT";
         case UPPERREL_ORDERED:
-            query->sortClause = with_keys(root, query, parse->sortClause);
+            query->sortClause = with_keys(root->processed_tlist, query, parse->sortClause);
             return "ORDER BY";
         case UPPERREL_FINAL:
             query->limitCount = parse->limitCount;
@@ -64,6 +67,12 @@ add_step(PlannerInfo *root, UpperRelationKind stage, RemoteRel *remote, void *ex
         default:
             return NULL;
     }
+}
+
+static bool
+is_grouping(UpperRelationKind stage)
+{
+    return stage == UPPERREL_GROUP_AGG || stage == UPPERREL_PARTIAL_GROUP_AGG;
 }
 
 static bool
@@ -83,7 +92,7 @@ obstacle(const PlannerInfo *root, UpperRelationKind stage, const RemoteRel *remo
         return "it is sent only as a part of a whole statement";
     if (remote->local != NIL && stage != UPPERREL_ORDERED)
         return "a local condition comes first";
-    if (root->parse->hasTargetSRFs && stage != UPPERREL_GROUP_AGG)
+    if (root->parse->hasTargetSRFs && !is_grouping(stage))
         return "a set-returning function comes first";
     if (is_zero(remote->query->limitCount))
         return "no rows are needed";
@@ -93,8 +102,21 @@ obstacle(const PlannerInfo *root, UpperRelationKind stage, const RemoteRel *remo
 }
 
 static const char *
+try_partial_grouping(PlannerInfo *root, const RemoteRel *remote, const PathTarget *target)
+{
+    List *targets = needed_targets(remote, target->exprs), *states = NIL;
+
+    if (stateless_aggregate(targets) != NULL)
+        return psprintf("%s cannot be computed for one partition at a time", stateless_aggregate(targets));
+    (void) lay_out_states(&targets, &states);
+    return rehearse(root, remote, targets).refusal;
+}
+
+static const char *
 try_step(PlannerInfo *root, UpperRelationKind stage, RemoteRel *remote, const PathTarget *target, void *extra)
 {
+    if (stage == UPPERREL_PARTIAL_GROUP_AGG)
+        return try_partial_grouping(root, remote, target);
     if (stage == UPPERREL_GROUP_AGG)
         return send_conditions(root, remote, &remote->query->havingQual,
                                (List *) ((GroupPathExtraData *) extra)->havingQual, target->exprs);
@@ -113,13 +135,14 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
 {
     RemoteRel *before = input->fdw_private;
 
-    if (before == NULL || output->pathlist == NIL || output->reloptkind != RELOPT_UPPER_REL || IS_DUMMY_REL(input))
+    if (before == NULL || output->pathlist == NIL || IS_DUMMY_REL(input) ||
+        (stage == UPPERREL_PARTIAL_GROUP_AGG && !IS_OTHER_REL(input)))
         return;
 
     RemoteRel *remote = remote_rel_after(before);
     const char *step = add_step(root, stage, remote, extra);
     const Path *local = linitial(output->pathlist);
-    PathTarget *target = stage == UPPERREL_GROUP_AGG ? output->reltarget : local->pathtarget;
+    PathTarget *target = is_grouping(stage) ? output->reltarget : local->pathtarget;
 
     if (step == NULL)
         return;

@@ -256,15 +256,15 @@ learn_from(Definition *definition, const TableSketch *sketch)
 }
 
 static bool
-is_known(const Definition *definition, bool needs_size)
+is_known(const Definition *definition, bool may_be_old)
 {
-    return definition->counted_at > TimestampTzPlusMilliseconds(GetCurrentTimestamp(), -MAX_COUNT_AGE_MS) ||
-           (!needs_size && definition->columns_context != NULL);
+    return definition->counted_at >
+           (may_be_old ? 0 : TimestampTzPlusMilliseconds(GetCurrentTimestamp(), -MAX_COUNT_AGE_MS));
 }
 
 /* With one query for each database. */
 void
-definition_fetch_all(List *relations, bool needs_sizes)
+definition_fetch_all(List *relations, bool may_be_old)
 {
     List *fetched = NIL, *sketches = NIL, *others = NIL;
     const RemoteRelation *first = NULL;
@@ -275,7 +275,7 @@ definition_fetch_all(List *relations, bool needs_sizes)
         const RemoteRelation *relation = lfirst(cell);
         TableSketch wanted = {relation->name.table, .rows = -1};
 
-        if (is_known(definition_of(relation), needs_sizes))
+        if (is_known(definition_of(relation), may_be_old))
             continue;
         first = first != NULL ? first : relation;
         if (!same_table_name((TableName){first->name.database, wanted.name}, relation->name))
@@ -291,7 +291,7 @@ definition_fetch_all(List *relations, bool needs_sizes)
     fetch_sketches(first->account, first->name.database, sketches);
     forboth(cell, fetched, sketch, sketches)
         learn_from(definition_of(lfirst(cell)), lfirst(sketch));
-    definition_fetch_all(others, needs_sizes);
+    definition_fetch_all(others, may_be_old);
 }
 
 double

@@ -32,9 +32,9 @@ bool definition_holds_rows(const RemoteRelation *relation);
 
 /*
  * Fetches the columns and sizes of these RemoteRelations of one account, unless that was done in the last minute.
- * Without needs_sizes, it is enough that the columns are known.
+ * With may_be_old, it is enough that it was done at all.
  */
-void definition_fetch_all(List *relations, bool needs_sizes);
+void definition_fetch_all(List *relations, bool may_be_old);
 
 /* As of then. Negative if it is not known. */
 double definition_rows(const RemoteRelation *relation);

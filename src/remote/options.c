@@ -27,6 +27,7 @@ static const Options defaults = {
     .compression = COMPRESSION_AUTO,
     .connect_timeout_ms = 10000,
     .commit_timeout_ms = 300000,
+    .send_keys = true,
     .updatable = true,
     .user = "default",
     .password = "",
@@ -199,6 +200,7 @@ static const OptionSpec specs[] = {
     {"commit_timeout", ForeignServerRelationId, parse_timeout, FIELD(commit_timeout_ms), NULL},
     {"updatable", ForeignServerRelationId, parse_boolean, FIELD(updatable), "writable"},
     {"write_mode", ForeignServerRelationId, parse_write_mode, FIELD(write_mode), NULL},
+    {"send_keys", ForeignServerRelationId, parse_boolean, FIELD(send_keys), "key_shipping"},
     {"settings", ForeignServerRelationId, parse_settings, FIELD(settings), NULL},
     {"user", UserMappingRelationId, parse_name, FIELD(user), "username"},
     {"password", UserMappingRelationId, parse_verbatim, FIELD(password), NULL},
@@ -315,6 +317,15 @@ validate_options(List *options, Oid catalog)
 }
 
 Options
+server_options(Oid serverid)
+{
+    Options options = defaults;
+
+    apply_options(&options, GetForeignServer(serverid)->options, ForeignServerRelationId);
+    return options;
+}
+
+Options
 login_options(const ForeignServer *server, const UserMapping *mapping)
 {
     Options options = defaults;
@@ -328,10 +339,9 @@ Options
 table_options(Oid relid)
 {
     ForeignTable *table = GetForeignTable(relid);
-    Options options = defaults;
+    Options options = server_options(table->serverid);
 
     options.table_name = get_rel_name(relid);
-    apply_options(&options, GetForeignServer(table->serverid)->options, ForeignServerRelationId);
     apply_options(&options, table->options, ForeignTableRelationId);
     return options;
 }

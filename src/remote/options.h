@@ -25,6 +25,7 @@ typedef struct Options
     int compression; /* a chc_compression, or COMPRESSION_AUTO */
     int connect_timeout_ms;
     int commit_timeout_ms;
+    bool send_keys;
 
     /* server or foreign table */
     int write_mode; /* a WriteMode */
@@ -45,6 +46,7 @@ typedef struct Options
     const char *column_name;
 } Options;
 
+Options server_options(Oid serverid);
 Options login_options(const ForeignServer *server, const UserMapping *mapping);
 Options table_options(Oid relid);
 Options column_options(Oid relid, AttrNumber attnum);

@@ -6,6 +6,7 @@
 #include "utils/memutils.h"
 
 #include "convert/printable.h"
+#include "convert/varlena.h"
 #include "remote/exception.h"
 #include "remote/pool.h"
 #include "remote/query.h"
@@ -82,13 +83,25 @@ receive_one(RemoteQuery *query, chc_error *err)
     return CHC_OK;
 }
 
+static bool
+has_input(const Connection *conn)
+{
+    return chc_client_has_input(&conn->client) || !socket_is_quiet(&conn->socket);
+}
+
+static bool
+has_block(const RemoteQuery *query)
+{
+    return query->packet.kind == CHC_PACKET_HEADER || query->packet.kind == CHC_PACKET_ROWS;
+}
+
 /* Receives up to the next header, rows or end. */
 static int
 receive(RemoteQuery *query, chc_error *err)
 {
     do
         CHC_TRY(receive_one(query, err));
-    while (query->conn->busy && query->packet.kind != CHC_PACKET_HEADER && query->packet.kind != CHC_PACKET_ROWS);
+    while (query->conn->busy && !has_block(query));
     return CHC_OK;
 }
 
@@ -113,11 +126,31 @@ send_block(RemoteQuery *query, const char *table, chc_bytes frames, chc_error *e
 {
     Connection *conn = query->conn;
 
-    while (conn->busy && (chc_client_has_input(&conn->client) || !socket_is_quiet(&conn->socket)))
+    while (conn->busy && has_input(conn))
         CHC_TRY(receive_one(query, err));
     if (!conn->busy)
         return chc_fail(err, CHC_ERR_PROTOCOL, "the query ended before it had all its data");
     return explain_failed_send(query, chc_client_send_block(&conn->client, table, frames, err), err);
+}
+
+static int
+send_external(RemoteQuery *query, const External *table, chc_error *err)
+{
+    BlockReader *reader = table->unframed == NIL ? blocks_open(table->blocks) : NULL;
+    chc_output out = {.allocator = &query->conn->allocator};
+    ListCell *cell;
+
+    for (chc_bytes frames; reader != NULL && (frames = blocks_next(reader)).data != NULL;)
+        CHC_TRY(send_block(query, table->name, frames, err));
+    foreach(cell, table->unframed)
+    {
+        chc_bytes block = {VARDATA(lfirst(cell)), VARSIZE(lfirst(cell)) - VARHDRSZ};
+        int status = send_block(query, table->name, frame_block(&out, block, query->conn->client.compression), err);
+
+        chc_output_free(&out);
+        CHC_TRY(status);
+    }
+    return CHC_OK;
 }
 
 static int
@@ -126,13 +159,7 @@ send_externals(RemoteQuery *query, List *externals, chc_error *err)
     ListCell *cell;
 
     foreach(cell, externals)
-    {
-        const External *table = lfirst(cell);
-        BlockReader *reader = blocks_open(table->blocks);
-
-        for (chc_bytes frames; (frames = blocks_next(reader)).data != NULL;)
-            CHC_TRY(send_block(query, table->name, frames, err));
-    }
+        CHC_TRY(send_external(query, lfirst(cell), err));
     return externals != NIL ? chc_client_end_data(&query->conn->client, err) : CHC_OK;
 }
 
@@ -237,20 +264,16 @@ query_header(const RemoteQuery *query)
     return &query->conn->client.header;
 }
 
-const chc_block *
-query_next(RemoteQuery *query)
+/* A cursor that fails under a savepoint keeps its memory until it is closed. The server must not wait so long. */
+static void
+advance(RemoteQuery *query, int (*take)(RemoteQuery *, chc_error *))
 {
     chc_error err;
 
-    if (!query->conn->busy || query->is_withdrawn)
-        return NULL;
-
-    /* A cursor that fails under a savepoint keeps its memory until it is closed. The server must not wait so long. */
     PG_TRY();
     {
-        if (!query->is_ahead && receive(query, &err) != CHC_OK && !withdraw(query, &err))
+        if (take(query, &err) != CHC_OK && !withdraw(query, &err))
             raise_failure(query, &err);
-        query->is_ahead = false;
     }
     PG_CATCH();
     {
@@ -260,7 +283,40 @@ query_next(RemoteQuery *query)
         PG_RE_THROW();
     }
     PG_END_TRY();
+}
+
+static bool
+is_over(const RemoteQuery *query)
+{
+    return !query->conn->busy || query->is_withdrawn;
+}
+
+const chc_block *
+query_next(RemoteQuery *query)
+{
+    if (is_over(query))
+        return NULL;
+    if (!query->is_ahead)
+        advance(query, receive);
+    query->is_ahead = false;
     return query->packet.kind == CHC_PACKET_ROWS && !query->is_withdrawn ? &query->packet.block : NULL;
+}
+
+bool
+query_is_ready(RemoteQuery *query)
+{
+    while (!is_over(query) && !query->is_ahead && has_input(query->conn))
+    {
+        advance(query, receive_one);
+        query->is_ahead = has_block(query);
+    }
+    return is_over(query) || query->is_ahead;
+}
+
+pgsocket
+query_socket(const RemoteQuery *query)
+{
+    return query->conn->socket.fd;
 }
 
 void

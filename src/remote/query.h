@@ -19,7 +19,8 @@ typedef struct RemoteQuery RemoteQuery;
 typedef struct External
 {
     const char *name;
-    Blocks blocks;
+    Blocks blocks;  /* in the spool, or else */
+    List *unframed; /* a bytea for each block */
 } External;
 
 typedef struct Request
@@ -67,6 +68,10 @@ const chc_block *query_header(const RemoteQuery *query);
 
 /* The next rows, valid until the next call. NULL after the last, or once the request is withdrawn. */
 const chc_block *query_next(RemoteQuery *query);
+
+/* Whether query_next need not wait for the server. If it must, the socket becomes readable. It voids the last rows. */
+bool query_is_ready(RemoteQuery *query);
+pgsocket query_socket(const RemoteQuery *query);
 
 /* For an INSERT: sends a block that is in frames. */
 void query_send(RemoteQuery *query, chc_bytes frames);

@@ -3,11 +3,11 @@
  */
 #include "postgres.h"
 
-#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 
 #include "deparse/walkers.h"
 #include "rewrite/aliases.h"
+#include "rewrite/build.h"
 
 /* From PostgreSQL 18, what is above GROUP BY refers to its keys by Vars. */
 static void
@@ -23,8 +23,7 @@ flatten_group_keys(Query *query)
     query->hasGroupRTE = false;
     foreach(cell, query->rtable)
         if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_GROUP)
-            *lfirst_node(RangeTblEntry, cell) =
-                (RangeTblEntry){.type = T_RangeTblEntry, .rtekind = RTE_RESULT, .eref = makeAlias("keys", NIL)};
+            lfirst(cell) = unused_entry();
 #endif
 }
 

@@ -41,6 +41,28 @@ reference_to(int index)
     return (Node *) reference;
 }
 
+RangeTblEntry *
+unused_entry(void)
+{
+    RangeTblEntry *entry = makeNode(RangeTblEntry);
+
+    entry->rtekind = RTE_RESULT;
+    entry->eref = makeAlias("unused", NIL);
+    return entry;
+}
+
+List *
+copy_entries(List *rtable, const Bitmapset *kept)
+{
+    List *copy = NIL;
+    ListCell *cell;
+
+    foreach(cell, rtable)
+        copy = lappend(copy, bms_is_member(foreach_current_index(cell) + 1, kept) ? copyObject(lfirst(cell))
+                                                                                  : unused_entry());
+    return copy;
+}
+
 int
 add_subquery(Query *query, Query *subquery)
 {
@@ -209,10 +231,12 @@ make_aggregate(Oid function, Oid type, Node *argument)
     call->aggfnoid = function;
     call->aggtype = type;
     call->aggkind = AGGKIND_NORMAL;
+    call->aggno = call->aggtransno = call->location = -1;
     call->aggstar = argument == NULL;
     if (argument == NULL)
         return (Node *) call;
     call->args = list_make1(makeTargetEntry((Expr *) copyObject(argument), 1, NULL, false));
+    call->aggargtypes = list_make1_oid(exprType(argument));
     call->inputcollid = exprCollation(argument);
     call->aggcollid = type == exprType(argument) ? call->inputcollid : InvalidOid;
     return (Node *) call;
@@ -255,6 +279,15 @@ make_case(Node *condition, Node *result, Node *otherwise)
     choice->casecollid = exprCollation(result);
     choice->args = list_make1(branch);
     choice->defresult = (Expr *) otherwise;
+    return (Node *) choice;
+}
+
+Node *
+make_coalesce(Node *value, Node *otherwise)
+{
+    CoalesceExpr *choice = makeNode(CoalesceExpr);
+
+    *choice = (CoalesceExpr){{T_CoalesceExpr}, exprType(value), exprCollation(value), list_make2(value, otherwise), -1};
     return (Node *) choice;
 }
 

@@ -11,6 +11,12 @@ void add_conditions(Node **quals, List *conditions);
 Query *new_select(void);
 Node *reference_to(int index);
 
+/* Holds the place of one that is not used. */
+RangeTblEntry *unused_entry(void);
+
+/* A copy of the range table in which all others are unused. */
+List *copy_entries(List *rtable, const Bitmapset *kept);
+
 /* Returns its index. It is not put in the join tree. */
 int add_subquery(Query *query, Query *subquery);
 
@@ -54,6 +60,7 @@ Node *output_parameter(int number, Node *output);
 Node *make_bigint(int64 value);
 Node *compare_bigints(Node *a, const char *name, Node *b);
 Node *make_case(Node *condition, Node *result, Node *otherwise);
+Node *make_coalesce(Node *value, Node *otherwise);
 Node *null_like(Node *expression);
 
 #endif

@@ -111,14 +111,7 @@ copy_of_outer(const Parent *parent, List *fromlist, List *conditions)
                              ? bms_make_singleton(linitial_node(RangeTblRef, fromlist)->rtindex)
                              : bms_add_range(NULL, 1, parent->nentries);
 
-    for (int index = 1; index <= parent->nentries; index++)
-    {
-        RangeTblEntry *unused = makeNode(RangeTblEntry);
-
-        unused->rtekind = RTE_RESULT;
-        copy->rtable = lappend(
-            copy->rtable, bms_is_member(index, entries) ? copyObject(rt_fetch(index, parent->query->rtable)) : unused);
-    }
+    copy->rtable = copy_entries(list_copy_head(parent->query->rtable, parent->nentries), entries);
     copy->jointree->fromlist = copyObject(fromlist);
     add_conditions(&copy->jointree->quals, copyObject(conditions));
     return copy;
@@ -372,7 +365,6 @@ static Node *
 or_of_no_rows(Node *node, int depth, void *context)
 {
     const Aggregates *aggregates = context;
-    CoalesceExpr *choice = makeNode(CoalesceExpr);
 
     if (!IsA(node, Var) || (int) ((Var *) node)->varlevelsup != depth)
         return NULL;
@@ -381,11 +373,7 @@ or_of_no_rows(Node *node, int depth, void *context)
 
     if (!is_built_in(function))
         decline(aggregates->rewrite, "a correlated subquery has an aggregate that is not PostgreSQL's own");
-    if (function != F_COUNT_ && function != F_COUNT_ANY)
-        return node;
-    choice->coalescetype = INT8OID;
-    choice->args = list_make2(node, make_bigint(0));
-    return (Node *) choice;
+    return function == F_COUNT_ || function == F_COUNT_ANY ? make_coalesce(node, make_bigint(0)) : node;
 }
 
 Query *

@@ -5,15 +5,19 @@
 
 #include <math.h>
 
+#include "access/htup_details.h"
+#include "catalog/pg_class.h"
 #include "optimizer/optimizer.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "deparse/compare.h"
 #include "deparse/source.h"
 #include "rewrite/estimates.h"
 #include "rewrite/tree.h"
 
+/* ClickHouse tables are seldom small, and a plan made for too few rows fails far worse than one made for too many. */
 #define UNKNOWN_ROWS 1e6
 #define ROWS_PER_GROUP 10
 
@@ -51,12 +55,23 @@ add_relation(Node *node, int depth, void *context)
 }
 
 void
+count_tables(Account account, List *entries)
+{
+    Tables tables = {.account = account};
+    ListCell *cell;
+
+    foreach(cell, entries)
+        (void) add_relation(lfirst(cell), 0, &tables);
+    definition_fetch_all(tables.relations, true);
+}
+
+void
 look_up_tables(Rewrite *rewrite, Query *query)
 {
     Tables tables = {.account = rewrite->statement->account};
 
     (void) find_node((Node *) query, add_relation, &tables);
-    definition_fetch_all(tables.relations, !rewrite->statement->is_rehearsal);
+    definition_fetch_all(tables.relations, rewrite->statement->is_rehearsal);
 }
 
 bool
@@ -68,10 +83,19 @@ is_remote_view(Account account, Oid relid)
 }
 
 double
+analyzed_rows(Oid relid)
+{
+    HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
+
+    return ((Form_pg_class) GETSTRUCT(tuple))->reltuples;
+}
+
+/* Nothing analyzes a foreign table as it grows, and a Distributed table counts as one of its shards. */
+double
 table_rows(Account account, Oid relid)
 {
     RemoteRelation relation;
-    double rows = is_named(account, relid, &relation) ? definition_rows(&relation) : -1;
+    double rows = fmax(is_named(account, relid, &relation) ? definition_rows(&relation) : -1, analyzed_rows(relid));
 
     return rows >= 0 ? Max(rows, 1) : UNKNOWN_ROWS;
 }

@@ -6,8 +6,14 @@
 
 #include "rewrite/rewrite.h"
 
-/* Fetches what is not cached of all its tables at once. */
+/* Fetches what is not cached of all its tables at once. Only a real run renews their sizes, so planning seldom asks. */
 void look_up_tables(Rewrite *rewrite, Query *query);
+
+/* The same for these RangeTblEntries, while planning. */
+void count_tables(Account account, List *entries);
+
+/* Negative if the table has never been analyzed. */
+double analyzed_rows(Oid relid);
 
 /* As the foreign table's options name it. */
 bool is_remote_view(Account account, Oid relid);

@@ -170,6 +170,8 @@ rewrite_query(Rewrite *rewrite, Query *query)
 
     if (is_of_one_table(query))
     {
+        if (!statement->is_rehearsal)
+            look_up_tables(rewrite, query);
         statement->query = rewrite->knows_values ? bind_values(query, rewrite->values)
                                                  : bind_stand_ins(query, &statement->has_stand_ins);
         return;

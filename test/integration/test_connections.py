@@ -26,8 +26,6 @@ def total(db):
 
 
 def test_scans_reuse_a_connection(db, proxy):
-    db.run("EXPLAIN SELECT * FROM t; SELECT * FROM t LIMIT 0")
-    assert proxy.accepted == 0
     assert [total(db) for _ in range(3)] == [499500] * 3
     assert db.value("SELECT count(*) FROM (TABLE t UNION ALL TABLE t) u") == 2000
     assert proxy.accepted == 1

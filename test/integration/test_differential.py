@@ -7,11 +7,12 @@ import statistics
 
 import pytest
 from differential.changes import Changes, random_change
+from differential.mixed import MixedQuery, MixedStatement
 from differential.queries import RandomQuery, Sweep
 from differential.runner import Runner, TooManyFailures
 from differential.statements import RandomStatement, sweep_statements
 from differential.syntax import Node, Reference, Source, value_per_row
-from differential.tables import LOCAL, PLAIN, create_tables, distribute
+from differential.tables import LOCAL, PLAIN, TABLES, create_tables, distribute, partition
 
 SEED = os.environ.get("DIFFERENTIAL_SEED", "1")
 QUERIES = int(os.environ.get("DIFFERENTIAL_QUERIES", 120))
@@ -93,6 +94,18 @@ def test_other_modes(runner, collations):
 @pytest.mark.parametrize("mode", ["icu", "contrary", "contrary_reader", "distributed"])
 def test_statements_in_other_modes(runner, collations):
     run_statements(runner, collations, [])
+
+
+@pytest.mark.parametrize("mode", ["default", "analyzed", "contrary_reader", "distributed"])
+def test_mixed_placement(runner, collations, mode):
+    partition(runner.db)
+    if mode == "analyzed":
+        runner.db.run(f"ANALYZE {', '.join(table.name for table in TABLES)}")
+    run(runner, [], lambda: MixedQuery(runner.rng, collations).query())
+    if mode == "default":
+        run(runner, [], lambda: MixedStatement(runner.rng, collations).statement())
+        for sign in "Join Keys", "Async Foreign Scan", r"Join[^$]*Remote SQL: .*GROUP BY":
+            assert any(re.search(sign, plan) for plan in runner.plans), sign
 
 
 @pytest.mark.parametrize("mode", ["default", "contrary"])

@@ -59,7 +59,7 @@ def test_a_statement_is_one_remote_query(shop, sql, rows):
         ("SELECT id FROM orders ORDER BY n OFFSET 1 FETCH FIRST 1 ROW WITH TIES", "LIMIT: WITH TIES is not sent"),
         ("SELECT sum(n) OVER (ORDER BY n GROUPS 1 PRECEDING) FROM orders", "Statement: ClickHouse has no frames"),
         (
-            "SELECT (SELECT max(id) FROM orders WHERE who = p.who) FROM (VALUES (1), (random()::int)) p (who)",
+            "SELECT (SELECT max(id) FROM orders WHERE n = 1 OR who = 9 / k) FROM (VALUES (1), (random()::int)) p (k)",
             "the row of an outer query",
         ),
     ],

@@ -29,7 +29,7 @@ def unguarded(node):
 class Runner:
     def __init__(self, db, rng, title):
         self.db, self.rng, self.title = db, rng, title
-        self.failures = []
+        self.failures, self.plans = [], []
         self.started = db.remote("SELECT now64(6)")
         self.sent_whole = defaultdict(list)  # for each shape, a boolean for each query checked
         db.run("SET plan_cache_mode = force_generic_plan")
@@ -62,6 +62,7 @@ class Runner:
         plan = self.plan(query.node.sql(FOREIGN, {}))
         is_whole = plan.startswith("Foreign Scan") and not re.search(r"^ *(Filter:|->|Planned Again)", plan, re.M)
         self.sent_whole[query.shape].append(is_whole)
+        self.plans.append(plan)
         if report := self.judge(query, {}):
             self.fail(report + self.shrink(query, {}))
 

@@ -1,7 +1,7 @@
 """Generated SQL as a tree, so that it can be spelled for either schema, with parameters, or taken apart."""
 from dataclasses import dataclass
 
-from .tables import Table
+from .tables import LOCAL, Table
 
 
 @dataclass(eq=False)
@@ -22,7 +22,7 @@ class Node:
 
         def spell(part):
             if isinstance(part, Table):
-                return f"{schema}.{part.name}"
+                return f"{LOCAL if schema == LOCAL else part.schema}.{part.name}"
             return part if isinstance(part, str) else part.sql(schema, constants)
 
         return "".join(map(spell, self.parts))

@@ -7,7 +7,7 @@ from session import LENIENT, REMOTE_DB
 
 from .values import DATES, DECIMALS, INSTANTS, KEYS, LABELS, POOLS, STRINGS, integers
 
-FOREIGN, LOCAL = "public", "copies"
+FOREIGN, LOCAL, PARTITIONED = "public", "copies", "partitioned"
 SKIP_INDEXES = "".join(f", INDEX on_{name} {name} TYPE minmax" for name in "i32 u64 d64 f64 str d32 dt6 ip4".split())
 
 
@@ -17,10 +17,11 @@ class Table:
     rows: int
     keys: str = "ORDER BY id"
     indexes: str = ""
+    schema: str = FOREIGN  # where it is taken from, unless all tables are local
 
     @property
     def in_id_order(self):
-        return self.keys == Table.keys
+        return self.keys == Table.keys and self.schema != PARTITIONED
 
 
 PLAIN = Table("plain", 48)
@@ -220,6 +221,23 @@ def create_tables(db, rng):
             f"""ALTER FOREIGN TABLE {FOREIGN}.{table.name} {changes};
                 CREATE TABLE {LOCAL}.{table.name} AS TABLE {FOREIGN}.{table.name}; ANALYZE {LOCAL}.{table.name}"""
         )
+
+
+def partition(db):
+    """The first rows are in a local partition, and the others in two foreign ones."""
+    db.run(f"CREATE SCHEMA {PARTITIONED}")
+    for table in TABLES:
+        name = f"{PARTITIONED}.{table.name}"
+        db.run(
+            f"""CREATE TABLE {name} (LIKE {FOREIGN}.{table.name}) PARTITION BY RANGE (id);
+                CREATE TABLE {name}_0 PARTITION OF {name} FOR VALUES FROM (0) TO (10);
+                INSERT INTO {name} SELECT * FROM {LOCAL}.{table.name} WHERE id < 10"""
+        )
+        for low, high in (10, 25), (25, 99):
+            db.run(
+                f"""CREATE FOREIGN TABLE {name}_{low} PARTITION OF {name} FOR VALUES FROM ({low}) TO ({high}) SERVER ch
+                    OPTIONS (query 'SELECT * FROM {table.name} WHERE id >= {low} AND id < {high}')"""
+            )
 
 
 def distribute(db):
