@@ -4,8 +4,9 @@ import functools
 import math
 import re
 from collections.abc import Callable
+from pathlib import Path
 
-from bench import read, write
+from bench import read, tpch, write
 from bench.tables import COMPRESSIONS, TABLES, WRAPPERS, declare, load
 from tools.clickhouse import ClickHouse, embedded_server
 from tools.postgres import Postgres, postgres_server
@@ -17,7 +18,9 @@ Workloads = list[tuple[str, str]]
 def milliseconds(postgres: Postgres, database: str, sql: str) -> float:
     """On a new backend that has already connected to ClickHouse. NaN if the peer fails."""
     try:
-        output = postgres.psql(f"\\o /dev/null\nTABLE tiny;\n\\timing on\n{sql}", database)
+        output = postgres.psql(
+            f"\\o /dev/null\nTABLE tiny;\nSET statement_timeout = '60s';\n\\timing on\n{sql}", database
+        )
     except RuntimeError:
         if database.startswith("chc_fdw"):
             raise
@@ -66,12 +69,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a regular expression on 'read NAME', 'write NAME' and 'memory'")
     parser.add_argument("--rounds", type=int, default=3, help="the best time of this many is shown")
+    parser.add_argument(
+        "--tpch", type=Path, metavar="KIT", help="run TPC-H instead, with dbgen and qgen in this folder"
+    )
     args = parser.parse_args()
     unwind_on_signals()
     with postgres_server() as postgres, embedded_server() as clickhouse:
-        load(clickhouse)
         installed = postgres.psql("SELECT name FROM pg_available_extensions").split()
         extensions = [name for name in WRAPPERS if name in installed]
+        if args.tpch:
+            tpch.load(postgres, clickhouse, args.tpch, extensions)
+            return tpch.print_times(postgres, args.tpch, extensions, args.rounds)
+        load(clickhouse)
         databases = [[declare(postgres, clickhouse, name, method) for name in extensions] for method in COMPRESSIONS]
 
         def time_write(database: str, sql: str) -> float:

@@ -14,6 +14,12 @@ ANALYSES = {
     "array containment": "SELECT count(*) FROM arrays WHERE c1 @> '{tag7}'",
     "join and group": "SELECT o.c8, sum(n.c1) FROM numbers n JOIN orders o USING (c0) GROUP BY 1",
 }
+MIXED = {
+    "join to 500 local keys": "SELECT * FROM chosen JOIN numbers ON c0 = id",
+    "grouped join to a local table": "SELECT name, count(*), avg(c2) FROM numbers JOIN teams ON c1 = id GROUP BY 1",
+    "subquery for 500 local rows": "SELECT id, (SELECT max(c2) FROM numbers WHERE c1 = id) FROM chosen",
+    "array of 100,000 keys": "SELECT count(*) FROM numbers WHERE c0 = ANY (ARRAY(SELECT 7::bigint * id FROM teams))",
+}
 
 
 def workloads() -> Iterator[tuple[str, str]]:
@@ -34,4 +40,6 @@ def workloads() -> Iterator[tuple[str, str]]:
     yield "300 prepared lookups", prepare + "".join(f"EXECUTE p({key});" for key in keys)
     for name, sql in ANALYSES.items():
         yield f"{name}, 10 times", f"{sql};" * 10
+    for name, sql in MIXED.items():
+        yield name, f"{sql};"
     yield f"IMPORT of {IMPORTED_TABLES} tables", "BEGIN; IMPORT FOREIGN SCHEMA many FROM SERVER ch INTO public;"

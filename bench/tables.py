@@ -98,16 +98,27 @@ def load(clickhouse: ClickHouse) -> None:
         clickhouse.sql(f"CREATE TABLE many.t{i} AS default.orders ENGINE = Null")
 
 
+def connect(postgres: Postgres, clickhouse: ClickHouse, database: str, extension: str, options: str) -> None:
+    """Makes a database with the server ch."""
+    postgres.psql(f"CREATE DATABASE {database}; ALTER DATABASE {database} SET session_preload_libraries = {extension}")
+    postgres.psql(
+        f"""CREATE EXTENSION {extension};
+            CREATE SERVER ch FOREIGN DATA WRAPPER {WRAPPERS[extension]}
+                host '{clickhouse.host}', port '{clickhouse.port}', {options});
+            CREATE USER MAPPING FOR CURRENT_USER SERVER ch OPTIONS (user 'default');""",
+        database,
+    )
+
+
 def declare(postgres: Postgres, clickhouse: ClickHouse, extension: str, compression: str) -> str:
-    """Returns the name of a new database with all the foreign tables."""
+    """Returns the name of a new database with all the foreign tables, and two local ones to join them to."""
     database = f"{extension}_{compression}"
-    postgres.psql(f"CREATE DATABASE {database}")
-    sql = f"""CREATE EXTENSION {extension};
-              CREATE SERVER ch FOREIGN DATA WRAPPER {WRAPPERS[extension]}
-                  host '{clickhouse.host}', port '{clickhouse.port}', compression '{compression}');
-              CREATE USER MAPPING FOR CURRENT_USER SERVER ch OPTIONS (user 'default');
-              CREATE TYPE place AS (lat float8, lon float8);
-              CREATE TYPE item AS (sku text, n int);"""
+    connect(postgres, clickhouse, database, extension, f"compression '{compression}'")
+    sql = """CREATE TYPE place AS (lat float8, lon float8);
+             CREATE TYPE item AS (sku text, n int);
+             CREATE TABLE chosen AS SELECT 13::bigint * i AS id FROM generate_series(1, 500) i;
+             CREATE TABLE teams AS SELECT id, 'team ' || id % 30 AS name FROM generate_series(0, 99999) id;
+             ANALYZE chosen, teams;"""
     for name, (_, columns) in TABLES.items():
         declared = ", ".join(f"c{i} {local}" for i, (local, _) in enumerate(columns))
         sql += "".join(f"CREATE FOREIGN TABLE {table} ({declared}) SERVER ch;" for table in (name, f"{name}_out"))
