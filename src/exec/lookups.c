@@ -1,11 +1,13 @@
 /*
- * lookups.c: the scan is planned again with the values that vary left open, and that plan's cost is the budget.
+ * lookups.c: the scan is planned again with the values that vary left open, and that plan takes over once it would
+ * have cost less than the round trips so far.
  */
 #include "postgres.h"
 
 #include "executor/executor.h"
 #include "utils/memutils.h"
 
+#include "deparse/aggregates.h"
 #include "deparse/source.h"
 #include "exec/lookups.h"
 #include "exec/replan.h"
@@ -38,22 +40,28 @@ note_new_values(RemoteScan *scan, ParamListInfo values)
     MemoryContextSwitchTo(caller);
 }
 
+/* A parameterized view has no rows but for a value, and PostgreSQL cannot compute ClickHouse's own aggregates. */
 static bool
-has_arguments(Node *node, int depth, void *context)
+needs_server(Node *node, int depth, void *context)
 {
-    return is_foreign_table(node) && parameter_columns(((RangeTblEntry *) node)->relid) != NIL;
+    return (is_foreign_table(node) && parameter_columns(((RangeTblEntry *) node)->relid) != NIL) ||
+           (IsA(node, Aggref) && is_native_aggregate(((Aggref *) node)->aggfnoid));
 }
 
-static Cost
-cost_of_scans(const Plan *plan)
+static void
+add_costs(Lookups *lookups, const Plan *plan)
 {
     if (plan == NULL)
-        return 0;
+        return;
     if (IsA(plan, ForeignScan))
-        return plan->startup_cost + (plan->total_cost - plan->startup_cost) * KEEPING_FACTOR;
-    if (IsA(plan, SubqueryScan))
-        return cost_of_scans(((SubqueryScan *) plan)->subplan);
-    return cost_of_scans(outerPlan(plan)) + cost_of_scans(innerPlan(plan));
+    {
+        Cost of_rows = plan->total_cost - plan->startup_cost;
+
+        lookups->fetch_cost += plan->startup_cost + of_rows * KEEPING_FACTOR;
+        lookups->pass_cost += can_index_rows(plan) ? 0 : of_rows;
+    }
+    add_costs(lookups, IsA(plan, SubqueryScan) ? ((SubqueryScan *) plan)->subplan : outerPlan(plan));
+    add_costs(lookups, innerPlan(plan));
 }
 
 static void
@@ -66,26 +74,25 @@ make_plan(EState *estate, RemoteScan *scan)
 
     MemoryContext caller = MemoryContextSwitchTo(lookups->context);
 
-    if (!find_node((Node *) query, has_arguments, NULL)) /* a parameterized view has no rows but for a value */
+    if (!find_node((Node *) query, needs_server, NULL))
     {
         lookups->plan = replan(estate, query, scan->values, lookups->varying, scan->account);
-        lookups->budget =
-            cost_of_scans(lookups->plan->planTree) + largest_table_rows(scan->account, query) * READ_ROW_COST;
+        lookups->fetch_cost = largest_table_rows(scan->account, query) * READ_ROW_COST;
+        add_costs(lookups, lookups->plan->planTree);
         lookups->values = copyParamList(scan->values);
     }
     MemoryContextSwitchTo(caller);
 }
 
-/* With the one that is to come. A run that had to be planned again may have read all there is. */
+/* Counting the run that is to come. One that had to be planned again may have read all there is. */
 static bool
-has_spent(const RemoteScan *scan, Cost budget)
+would_have_paid(const RemoteScan *scan)
 {
-    const QueryStats *stats = &scan->stats;
+    double nruns = (double) scan->nqueries + 1;
+    Cost spent = nruns * ROUND_TRIP_COST + (double) scan->stats.read_rows * READ_ROW_COST +
+                 (double) scan->stats.received_rows * FETCHED_ROW_COST;
 
-    return scan->refusal != NULL || (double) (scan->nqueries + 1) * ROUND_TRIP_COST +
-                                            (double) stats->read_rows * READ_ROW_COST +
-                                            (double) stats->received_rows * FETCHED_ROW_COST >
-                                        budget;
+    return scan->refusal != NULL || spent > scan->lookups.fetch_cost + nruns * scan->lookups.pass_cost;
 }
 
 QueryDesc *
@@ -95,7 +102,7 @@ local_lookup(EState *estate, RemoteScan *scan)
 
     if (lookups->varying != NULL && lookups->context == NULL)
         make_plan(estate, scan);
-    if (lookups->plan == NULL || !has_spent(scan, lookups->budget))
+    if (lookups->plan == NULL || !would_have_paid(scan))
         return NULL;
 
     MemoryContext caller = MemoryContextSwitchTo(lookups->context);

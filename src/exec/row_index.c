@@ -63,39 +63,57 @@ add_operand(List *operands, ScanState *scan, Expr *value, RegProcedure hash, Oid
     return lappend(operands, operand);
 }
 
-/* The column is not computed with, so that no row can raise an error before the filter has come to it. */
-static void
-add_equality(RowIndex *index, ScanState *scan, const OpExpr *test)
+/*
+ * Which operand is the column, in an equality of one with a value from outside. Negative for any other condition. The
+ * column is not computed with, so that no row can raise an error before the filter has come to it.
+ */
+static int
+column_side(const OpExpr *test, RegProcedure hashes[2])
 {
-    RegProcedure hashes[2];
-
     if (!is_opclause(test) || list_length(test->args) != 2 ||
         !op_hashjoinable(test->opno, exprType(linitial(test->args))) || !op_strict(test->opno) ||
         !get_op_hash_functions(test->opno, &hashes[0], &hashes[1]) || contain_volatile_functions((Node *) test) ||
         contain_subplans((Node *) test))
-        return;
+        return -1;
     for (int side = 0; side < 2; side++)
     {
-        Expr *column = list_nth(test->args, side), *probe = list_nth(test->args, !side);
+        Expr *probe = list_nth(test->args, !side);
 
-        if (!IsA(strip_implicit_coercions((Node *) column), Var) || contain_var_clause((Node *) probe) ||
-            pull_paramids(probe) == NULL)
-            continue;
-        index->columns = add_operand(index->columns, scan, column, hashes[side], test->inputcollid);
-        index->probes = add_operand(index->probes, scan, probe, hashes[!side], test->inputcollid);
+        if (IsA(strip_implicit_coercions(list_nth(test->args, side)), Var) && !contain_var_clause((Node *) probe) &&
+            pull_paramids(probe) != NULL)
+            return side;
     }
+    return -1;
+}
+
+bool
+can_index_rows(const Plan *scan)
+{
+    ListCell *cell;
+
+    foreach(cell, scan->qual)
+        if (column_side(lfirst(cell), (RegProcedure[2]){}) >= 0)
+            return true;
+    return false;
 }
 
 RowIndex *
 row_index_new(ScanState *scan)
 {
     RowIndex *index = palloc0(sizeof(*index));
+    RegProcedure hashes[2];
     ListCell *cell;
 
     foreach(cell, scan->ps.plan->qual)
-        add_equality(index, scan, lfirst(cell));
-    if (index->columns == NIL)
-        return NULL;
+    {
+        const OpExpr *test = lfirst(cell);
+        int side = column_side(test, hashes);
+
+        if (side < 0)
+            continue;
+        index->columns = add_operand(index->columns, scan, list_nth(test->args, side), hashes[side], test->inputcollid);
+        index->probes = add_operand(index->probes, scan, list_nth(test->args, !side), hashes[!side], test->inputcollid);
+    }
     index->expressions = CreateExprContext(scan->ps.state);
     index->context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw row index", ALLOCSET_DEFAULT_SIZES);
     return index;

@@ -8,7 +8,9 @@
 
 typedef struct RowIndex RowIndex;
 
-/* NULL unless the scan's filter equates columns with values from outside. The filter must still test what is found. */
+/* Whether the scan's filter equates columns with values from outside. It must still test the rows that are found. */
+bool can_index_rows(const Plan *scan);
+
 RowIndex *row_index_new(ScanState *scan);
 
 /* To fill it. It takes about work_mem, and a temporary file. */

@@ -29,7 +29,7 @@ begin_scan(ForeignScanState *node, int eflags)
     memset(scan->slot->tts_isnull, true, scan->slot->tts_tupleDescriptor->natts * sizeof(bool));
     if ((eflags & EXEC_FLAG_REWIND) || scan->plan.may_rescan)
         start_spool(node, scan);
-    if (scan->plan.may_rescan)
+    if (scan->plan.may_rescan && can_index_rows(node->ss.ps.plan))
         scan->index = row_index_new(&node->ss);
 }
 

@@ -14,12 +14,12 @@
 /* See exec/lookups.h. */
 typedef struct Lookups
 {
-    Bitmapset *varying;    /* the parameters that have changed so far */
-    MemoryContext context; /* of the rest, and NULL until a plan has been tried */
-    PlannedStmt *plan;     /* NULL if there can be none */
-    Cost budget;
-    ParamListInfo values; /* that the plan reads */
-    QueryDesc *run;       /* NULL until the budget is spent */
+    Bitmapset *varying;         /* the parameters that have changed so far */
+    MemoryContext context;      /* of the rest, and NULL until a plan has been tried */
+    PlannedStmt *plan;          /* NULL if there can be none */
+    Cost fetch_cost, pass_cost; /* once, and for each set of values */
+    ParamListInfo values;       /* that the plan reads */
+    QueryDesc *run;             /* NULL until it takes over */
 } Lookups;
 
 typedef struct RemoteScan

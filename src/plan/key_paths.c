@@ -13,6 +13,7 @@
 #include "optimizer/paths.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/selfuncs.h"
 
 #include "deparse/compare.h"

@@ -267,15 +267,27 @@ send_restrictions(PlannerInfo *root, RelOptInfo *rel)
 #define PATH_ARGUMENTS(...) target, rows, startup, total, pathkeys, __VA_ARGS__, NIL
 #endif
 
+/* With those that local conditions reject. */
+static double
+fetched_rows(PlannerInfo *root, const RelOptInfo *rel, double rows)
+{
+    const RemoteRel *remote = rel->fdw_private;
+    const RelOptInfo *base = IS_SIMPLE_REL(rel) ? rel : remote->table;
+
+    if (base == NULL || remote->local == NIL)
+        return rows;
+
+    Selectivity sent = clauselist_selectivity(root, conditions_in(remote->query->jointree->quals), 0, JOIN_INNER, NULL);
+
+    return clamp_row_est(base->tuples * sent * rows / base->rows);
+}
+
 Path *
 remote_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, double rows, List *pathkeys)
 {
     const RemoteRel *remote = rel->fdw_private;
     double discount = pow(STEP_DISCOUNT, remote->steps);
-    List *sent = conditions_in(remote->query->jointree->quals);
-    double fetched = remote->steps == 0 && remote->local != NIL
-                         ? clamp_row_est(rel->tuples * clauselist_selectivity(root, sent, 0, JOIN_INNER, NULL))
-                         : rows;
+    double fetched = fetched_rows(root, rel, rows);
     QualCost local;
 
     cost_qual_eval(&local, remote->local, root);

@@ -19,6 +19,7 @@
 #include "plan/hook.h"
 #include "plan/key_paths.h"
 #include "plan/local_conditions.h"
+#include "plan/loop_paths.h"
 #include "plan/scan_plan.h"
 #include "plan/seal.h"
 #include "plan/states.h"
@@ -193,7 +194,8 @@ make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List
         plan.positions = lappend_int(plan.positions, is_table_layout ? lfirst_node(Var, cell)->varattno - 1
                                                                      : foreach_current_index(cell));
     plan.uses = whole_row ? NIL : used_fields(root, targets);
-    plan.query = seal_query(root, remote, targets, &parameters, false);
+    plan.query = seal_query(root, remote_rel_where(remote, loop_conditions(root, rel, &path->path)), targets,
+                            &parameters, false);
     if (remote->has_subquery && IS_SIMPLE_REL(rel))
         plan.guarded = guarded_query(root, rel, local, targets, &parameters);
     if (key_tests_of(path) != NIL)

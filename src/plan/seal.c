@@ -73,7 +73,7 @@ is_of_outer_row(Node *node, int depth, void *root)
 bool
 depends_on_outer_row(PlannerInfo *root, Node *node)
 {
-    return root->parent_root != NULL && find_node(node, is_of_outer_row, root);
+    return find_node(node, is_of_outer_row, root);
 }
 
 /* Like the keys of an index scan, the operands of a condition may be computed at once. Those in a branch may not. */

@@ -12,6 +12,7 @@
 #include "deparse/source.h"
 #include "plan/access.h"
 #include "plan/callbacks.h"
+#include "plan/loop_paths.h"
 #include "plan/remote_rel.h"
 #include "plan/sizes.h"
 #include "remote/options.h"
@@ -82,6 +83,7 @@ static void
 add_paths(PlannerInfo *root, RelOptInfo *rel, Oid relid)
 {
     add_path(rel, remote_path(root, rel, NULL, rel->rows, NIL));
+    add_loop_paths(root, rel);
 }
 
 static bool

@@ -22,11 +22,26 @@ def mixed(db):
 
 
 def test_round_trips_stop_when_they_cost_more_than_one_fetch(mixed):
+    mixed.run("ANALYZE events")
     for sql in LOOKUPS:
         (few,) = same_answer(mixed, sql.format(outer(3)))
         assert few.get("Remote Queries") == 3 and few["Rows Received"] <= 3 and "Lookups Stopped" not in few, sql
         (many,) = same_answer(mixed, sql.format(outer(3000)))
         assert many["Remote Queries"] < 50 and "Lookups Stopped" in many, sql
+
+
+def test_a_join_by_range_sends_each_outer_row_while_a_pass_would_cost_more(mixed):
+    for sql in [
+        "SELECT k, id FROM {} JOIN events ON id BETWEEN k AND k + 2",
+        "SELECT k, s.* FROM {} LEFT JOIN LATERAL (SELECT id FROM events WHERE id > k AND id < k + 3) s ON true",
+    ]:
+        (scan,) = same_answer(mixed, sql.format(outer(80)))
+        assert scan["Rows Received"] < 250 and "Lookups Stopped" not in scan
+
+
+def test_clickhouses_own_aggregates_stay_on_the_server(db):
+    sql = "SELECT sum((SELECT chc_fdw_uniq(n) FROM events WHERE who = k)) FROM generate_series(20, 29) k"
+    assert open_mixed(db, 5000).value(sql) == 90
 
 
 def test_ranges_and_values_that_change_at_different_times(db):
