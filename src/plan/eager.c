@@ -14,8 +14,10 @@
 #include "plan/sizes.h"
 #include "rewrite/aliases.h"
 #include "rewrite/build.h"
+#include "rewrite/estimates.h"
 
 #define MIN_ROWS_PER_GROUP 2
+#define MAX_JOIN_GROWTH 4
 #define VALUES_OF_COMPUTED_KEY 10
 
 typedef struct Eager
@@ -35,7 +37,8 @@ merge_only_subquery(Query *query)
     Query *subquery = entry != NULL ? entry->subquery : NULL;
 
     if (subquery == NULL || entry->security_barrier || entry->securityQuals != NIL || !is_plain(subquery) ||
-        subquery->cteList != NIL || subquery->rowMarks != NIL || !IsA(linitial(query->jointree->fromlist), RangeTblRef))
+        subquery->cteList != NIL || subquery->rowMarks != NIL || sublinks_of(subquery->targetList) != NIL ||
+        !IsA(linitial(query->jointree->fromlist), RangeTblRef))
         return false;
     flatten_aliases(subquery);
     IncrementVarSublevelsUp((Node *) subquery, -1, 1);
@@ -276,8 +279,16 @@ has_few_groups(Query *groups)
     return (columns != NIL ? planned_groups(groups, columns) : 1) * factor <= planned_groups(groups, NIL);
 }
 
+/* Such a join may be cheap only once the local rows have narrowed it. */
 static bool
-is_worth_sending(const Facts *facts)
+multiplies_rows(const Facts *facts)
+{
+    return largest_table_rows(facts->account, facts->groups) * MAX_JOIN_GROWTH < planned_groups(facts->groups, NIL);
+}
+
+/* A condition on the outer row may be what keeps another from an error. */
+static bool
+is_worth_sending(const Facts *facts, bool by_outer_row)
 {
     Census census;
 
@@ -285,8 +296,10 @@ is_worth_sending(const Facts *facts)
         return false;
 
     Rehearsal outcome = rehearse_query(facts->groups, facts->account, false);
+    bool has_conditions = facts->groups->jointree->quals != NULL;
 
-    return outcome.refusal == NULL && !outcome.has_product && has_few_groups(facts->groups);
+    return outcome.refusal == NULL && !outcome.has_product && !(by_outer_row && has_conditions && outcome.can_fail) &&
+           !(census.ntables > 1 && multiplies_rows(facts)) && has_few_groups(facts->groups);
 }
 
 void
@@ -305,7 +318,7 @@ aggregate_early(Query *original, bool by_outer_row)
     if (has_whole_row(query) || !find_facts(&eager.facts, query))
         return;
     take_facts(&eager);
-    if (!eager.is_joined || !is_worth_sending(&eager.facts))
+    if (!eager.is_joined || !is_worth_sending(&eager.facts, by_outer_row))
         return;
     (void) add_subquery(query, eager.facts.groups);
     lfirst(list_nth_cell(query->rtable, eager.facts.index - 1)) = llast(query->rtable);

@@ -5,12 +5,14 @@
 
 #include "optimizer/clauses.h"
 #include "parser/parse_oper.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "plan/facts.h"
 #include "plan/remote_rel.h"
 #include "rewrite/build.h"
-#include "rewrite/calls.h"
 
 bool
 is_of_facts(const Facts *facts, Node *expression)
@@ -31,13 +33,11 @@ below_joins(const Facts *facts, Node *expression)
 #endif
 }
 
-bool
-can_compute_early(const Facts *facts, Node *expression)
+/* A view's column is an expression too. */
+static bool
+is_safe_as(const Facts *facts, Oid aggregate, Node *expression)
 {
-    if (!is_of_facts(facts, expression) || sublinks_of(expression) != NIL ||
-        (facts->nulled_by != NULL && contain_nonstrict_functions(expression)))
-        return false;
-    if (IsA(expression, Var))
+    if (IsA(expression, Var) && is_foreign_table((Node *) rt_fetch(((Var *) expression)->varno, facts->groups->rtable)))
         return true;
 
     Query *probe = new_select();
@@ -45,11 +45,29 @@ can_compute_early(const Facts *facts, Node *expression)
     probe->rtable = facts->groups->rtable;
     probe->jointree->fromlist = facts->groups->jointree->fromlist;
     probe->hasAggs = true;
-    (void) add_output(probe, (Node *) make_count(below_joins(facts, expression), NULL));
+    (void) add_output(probe, make_aggregate(aggregate, get_func_rettype(aggregate), below_joins(facts, expression)));
 
     Rehearsal outcome = rehearse_query(probe, facts->account, false);
 
     return outcome.refusal == NULL && !outcome.can_fail;
+}
+
+bool
+can_compute_early(const Facts *facts, Node *expression)
+{
+    return is_of_facts(facts, expression) && sublinks_of(expression) == NIL &&
+           (facts->nulled_by == NULL || !contain_nonstrict_functions(expression)) &&
+           is_safe_as(facts, F_COUNT_ANY, expression);
+}
+
+/* Equal floats can look different. So can numerics, and min is then refused. */
+static bool
+can_be_key(const Facts *facts, Node *expression)
+{
+    Family family = family_of(exprType(expression));
+
+    return (family & FAMILIES_SCALAR & ~FAMILY_FLOAT) &&
+           is_safe_as(facts, family == FAMILY_NUMERIC ? F_MIN_NUMERIC : F_COUNT_ANY, expression);
 }
 
 Var *
@@ -63,14 +81,13 @@ export_fact(Facts *facts, Node *expression)
     return var;
 }
 
-/* Floats that are equal can look different. */
 Var *
 export_key(Facts *facts, Node *expression, int depth)
 {
     Var *var = export_fact(facts, moved_down(expression, -depth));
     TargetEntry *output = list_nth(facts->groups->targetList, var->varattno - 1);
 
-    facts->is_declined |= !(family_of(var->vartype) & FAMILIES_SCALAR & ~FAMILY_FLOAT);
+    facts->is_declined |= output->ressortgroupref == 0 && !can_be_key(facts, (Node *) output->expr);
     if (output->ressortgroupref == 0 && !facts->is_declined)
     {
         SortGroupClause *key = makeNode(SortGroupClause);

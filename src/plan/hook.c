@@ -56,10 +56,8 @@ refine_size(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry)
 
     remote->has_statistics = (root->parent_root != NULL || bms_membership(root->all_baserels) == BMS_MULTIPLE) &&
                              has_statistics(entry->subquery);
-    if (!remote->has_statistics)
-        return;
-    rel->tuples = planned_rows(entry->subquery);
-    set_baserel_size_estimates(root, rel);
+    if (remote->has_statistics)
+        rel->tuples = planned_rows(entry->subquery);
 }
 
 /*

@@ -11,16 +11,30 @@
 #include "plan/callbacks.h"
 #include "plan/costs.h"
 #include "plan/remote_rel.h"
+#include "plan/seal.h"
 #include "rewrite/build.h"
 
+/* Conditions on the row of an outer query can follow an inner join, which is then fetched once for all such rows. */
+static bool
+can_test_later(PlannerInfo *root, JoinType type, List *conditions)
+{
+    ListCell *cell;
+
+    foreach(cell, conditions)
+        if (type != JOIN_INNER || root->qual_security_level > 0 || !depends_on_outer_row(root, lfirst(cell)) ||
+            contain_volatile_functions(lfirst(cell)))
+            return false;
+    return true;
+}
+
 static const char *
-obstacle(const PlannerInfo *root, const RelOptInfo *join, const RemoteRel *outer, const RemoteRel *inner)
+obstacle(PlannerInfo *root, const RelOptInfo *join, JoinType type, const RemoteRel *outer, const RemoteRel *inner)
 {
     ListCell *cell;
 
     if (may_recheck(root))
         return "the statement locks or changes rows";
-    if (outer->local != NIL || inner->local != NIL)
+    if (!can_test_later(root, type, list_concat_copy(outer->local, inner->local)))
         return "one side has a local condition";
     if (!bms_is_empty(join->lateral_relids) || join->reloptkind != RELOPT_JOINREL)
         return "it is lateral, or of partitions";
@@ -37,6 +51,8 @@ join_of(const RelOptInfo *join, const RemoteRel *outer, const RemoteRel *inner, 
     JoinExpr *expression = make_join(type, (Node *) outer->query->jointree, (Node *) inner->query->jointree, on);
 
     remote->query->jointree = makeFromExpr(list_make1(expression), NULL);
+    remote->local = list_concat(remote->local, inner->local);
+    remote->fetched_per_row *= inner->fetched_per_row;
     remote->notes = NIL;
     remote->table = NULL;
     remote->view_owner = join->userid;
@@ -70,11 +86,12 @@ try_join(PlannerInfo *root, RelOptInfo *join, const RemoteRel *outer, const Remo
     RemoteRel *remote = join_of(join, outer, inner, type, on);
     FromExpr *from = remote->query->jointree;
     Node **quals = type == JOIN_INNER ? &linitial_node(JoinExpr, from->fromlist)->quals : &from->quals;
-    const char *refusal = send_conditions(root, remote, quals, after, join->reltarget->exprs);
+    const char *refusal =
+        send_conditions(root, remote, quals, after, list_concat_copy(join->reltarget->exprs, remote->local));
 
     if (refusal != NULL)
         return refusal;
-    if (type == JOIN_INNER && *quals == NULL && remote->local != NIL)
+    if (type == JOIN_INNER && *quals == NULL && after != NIL)
         return psprintf("none of its conditions can be sent. %s", strVal(llast(remote->notes)));
     join->fdw_private = remote;
     return NULL;
@@ -91,7 +108,7 @@ add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer_rel, RelOp
         (type != JOIN_INNER && type != JOIN_LEFT && type != JOIN_FULL && type != JOIN_SEMI && type != JOIN_ANTI))
         return;
 
-    const char *refusal = obstacle(root, join, outer, inner);
+    const char *refusal = obstacle(root, join, type, outer, inner);
 
     if (refusal == NULL)
         refusal = try_join(root, join, outer, inner, type, extra->restrictlist);

@@ -336,11 +336,13 @@ ship_keys(Shipment shipment, RelOptInfo *join, bool goes_to_outer, JoinType type
     shipment.parameter = makeInteger(-1);
     estimate_keys(&shipment);
 
+    Path *keyed = keyed_path(&shipment, shipment.receiver->cheapest_total_path);
     RelOptInfo *source = twin_with(shipment.source, source_path(&shipment));
-    RelOptInfo *receiver = twin_with(shipment.receiver, keyed_path(&shipment, shipment.receiver->cheapest_total_path));
+    RelOptInfo *receiver = twin_with(shipment.receiver, keyed);
 
     add_paths_without_loops(shipment.root, join, goes_to_outer ? receiver : source, goes_to_outer ? source : receiver,
                             type, extra);
+    keyed->parent = shipment.receiver; /* pruning knows a partitioned table by its address */
 }
 
 /* A side can do without its rows that have no match, unless the join keeps those. */

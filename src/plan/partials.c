@@ -6,11 +6,10 @@
 
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type_d.h"
-#include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "deparse/constant.h"
+#include "convert/printable.h"
 #include "deparse/rules.h"
 #include "plan/partials.h"
 #include "rewrite/build.h"
@@ -85,11 +84,12 @@ measured(const Split *split, Measure measure, Node *value, Expr *filter)
 static Node *
 weighted_sum(const Split *split, Node *value, Oid type)
 {
-    const Const *constant = (Const *) eval_const_expressions(NULL, value);
+    const Const *constant = (Const *) strip_implicit_coercions(value);
 
     if (family_of(type) != FAMILY_FLOAT)
         return make_operation(type == INT8OID ? F_INT8MUL : F_NUMERIC_MUL, value, weight(split));
-    if (!IsA(constant, Const) || !(constant->constisnull || constant_float(constant) == 0))
+    if (!IsA(constant, Const) ||
+        !(constant->constisnull || strcmp(value_text(constant->consttype, constant->constvalue), "0") == 0))
         return decline(split, value);
     return make_cast(value, type);
 }

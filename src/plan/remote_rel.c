@@ -88,7 +88,8 @@ new_remote_rel(PlannerInfo *root, RelOptInfo *rel)
 {
     RemoteRel *remote = rel->fdw_private = palloc(sizeof(*remote));
 
-    *remote = (RemoteRel){.query = new_select(), .serverid = rel->serverid, .view_owner = rel->userid};
+    *remote =
+        (RemoteRel){.query = new_select(), .serverid = rel->serverid, .view_owner = rel->userid, .fetched_per_row = 1};
     remote->query->jointree->fromlist = list_make1(reference_to((int) rel->relid));
     if (WHY_NOT_WHOLE(planner_rt_fetch(rel->relid, root)) != NULL)
         add_note(remote, "Statement", WHY_NOT_WHOLE(planner_rt_fetch(rel->relid, root)));
@@ -256,6 +257,12 @@ send_restrictions(PlannerInfo *root, RelOptInfo *rel)
     }
     if (conditions != NIL)
         (void) send_conditions(root, remote, &remote->query->jointree->quals, conditions, NIL);
+    set_baserel_size_estimates(root, rel);
+    if (remote->local != NIL)
+        remote->fetched_per_row =
+            clamp_row_est(rel->tuples * clauselist_selectivity(root, conditions_in(remote->query->jointree->quals), 0,
+                                                               JOIN_INNER, NULL)) /
+            rel->rows;
 }
 
 /* PostgreSQL has added arguments to these functions. */
@@ -267,27 +274,12 @@ send_restrictions(PlannerInfo *root, RelOptInfo *rel)
 #define PATH_ARGUMENTS(...) target, rows, startup, total, pathkeys, __VA_ARGS__, NIL
 #endif
 
-/* With those that local conditions reject. */
-static double
-fetched_rows(PlannerInfo *root, const RelOptInfo *rel, double rows)
-{
-    const RemoteRel *remote = rel->fdw_private;
-    const RelOptInfo *base = IS_SIMPLE_REL(rel) ? rel : remote->table;
-
-    if (base == NULL || remote->local == NIL)
-        return rows;
-
-    Selectivity sent = clauselist_selectivity(root, conditions_in(remote->query->jointree->quals), 0, JOIN_INNER, NULL);
-
-    return clamp_row_est(base->tuples * sent * rows / base->rows);
-}
-
 Path *
 remote_path(PlannerInfo *root, RelOptInfo *rel, PathTarget *target, double rows, List *pathkeys)
 {
     const RemoteRel *remote = rel->fdw_private;
     double discount = pow(STEP_DISCOUNT, remote->steps);
-    double fetched = fetched_rows(root, rel, rows);
+    double fetched = rows * remote->fetched_per_row;
     QualCost local;
 
     cost_qual_eval(&local, remote->local, root);

@@ -28,6 +28,7 @@ typedef struct RemoteRel
     bool is_concurrent; /* it is a partition that may run beside others */
     bool has_statistics;
     int steps;                    /* joins and clauses beyond WHERE */
+    double fetched_per_row;       /* that passes the local conditions */
     Cost work;                    /* of its joins, on the server */
     List *good_tests, *bad_tests; /* the key tests that have been rehearsed */
 } RemoteRel;
@@ -86,7 +87,7 @@ Rehearsal rehearse(PlannerInfo *root, const RemoteRel *remote, List *targets);
  */
 const char *send_conditions(PlannerInfo *root, RemoteRel *remote, Node **quals, List *conditions, List *expressions);
 
-/* The same for those of a base relation that its Query does not have yet. */
+/* The same for those of a base relation that its Query does not have yet. Sets its size from its tuples. */
 void send_restrictions(PlannerInfo *root, RelOptInfo *rel);
 
 void add_note(RemoteRel *remote, const char *what, const char *why);

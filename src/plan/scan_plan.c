@@ -165,7 +165,7 @@ guarded_query(PlannerInfo *root, const RelOptInfo *rel, List *local, List *targe
 static ForeignScan *
 make_plan(PlannerInfo *root, RelOptInfo *rel, Oid relid, ForeignPath *path, List *tlist, List *clauses, Plan *outer)
 {
-    if (IS_SIMPLE_REL(rel)) /* not a twin */
+    if (IS_SIMPLE_REL(rel)) /* not the twin that plan/hook.c makes */
         rel = find_base_rel(root, bms_singleton_member(rel->relids));
 
     const RemoteRel *remote = rel->fdw_private;

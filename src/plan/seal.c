@@ -45,29 +45,40 @@ tables_in(const FromExpr *from)
                        tables_in((FromExpr *) ((JoinExpr *) entry)->rarg));
 }
 
+/* The query level whose subquery computes the parameter, or NULL if none does. */
+static const PlannerInfo *
+computing_level(const PlannerInfo *root, const Param *parameter)
+{
+    ListCell *cell;
+
+    for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
+        foreach(cell, level->init_plans)
+            if (list_member_int(lfirst_node(SubPlan, cell)->setParam, parameter->paramid))
+                return level;
+    return NULL;
+}
+
 /*
  * Any other has a value from a subquery or from the row of an outer query. That is computed when the scan starts, and
- * could then raise an error that no row would have led to.
+ * could then raise an error that no row would have led to. A branch may well guard a subquery that is correlated.
  */
 static bool
 is_sent(const Seal *seal, const Param *parameter)
 {
-    return parameter->paramkind == PARAM_EXTERN || seal->remote->has_arguments ||
-           (parameter->paramkind == PARAM_EXEC && !sends_only_certain() && sends_keys(seal->remote));
+    if (parameter->paramkind == PARAM_EXTERN || seal->remote->has_arguments)
+        return true;
+
+    const PlannerInfo *level = computing_level(seal->root, parameter);
+
+    return parameter->paramkind == PARAM_EXEC && !sends_only_certain() && sends_keys(seal->remote) &&
+           !(seal->is_in_branch && level != NULL && level->parent_root != NULL);
 }
 
 static bool
 is_of_outer_row(Node *node, int depth, void *root)
 {
-    ListCell *cell;
-
-    if (!IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXEC)
-        return false;
-    for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
-        foreach(cell, level->init_plans)
-            if (list_member_int(lfirst_node(SubPlan, cell)->setParam, ((Param *) node)->paramid))
-                return false;
-    return true;
+    return IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC &&
+           computing_level(root, (Param *) node) == NULL;
 }
 
 bool

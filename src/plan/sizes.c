@@ -86,7 +86,7 @@ is_joined_to_larger(PlannerInfo *root, const RelOptInfo *rel, AttrNumber attnum)
             const RelOptInfo *other = IsA(var, Var) ? root->simple_rel_array[var->varno] : NULL;
 
             has_column |= other == rel && var->varattno == attnum;
-            has_larger |= other != NULL && other != rel && other->tuples >= rel->tuples;
+            has_larger |= other != NULL && other->tuples > rel->tuples;
         }
         if (has_column && has_larger)
             return true;

@@ -15,8 +15,8 @@ bool has_statistics(Query *query);
 /* What PostgreSQL makes of those. The query stands on its own, and is not changed. */
 double planned_rows(Query *query);
 
-/* Parts get the statistics of their tables. Without any, a column is taken for a key if it is joined to a table that is
- * no smaller. */
+/* Parts get the statistics of their tables. Without any, a column that is joined to a larger table is taken for a key.
+ */
 void install_statistics_hook(void);
 
 #endif

@@ -3,7 +3,6 @@
  */
 #include "postgres.h"
 
-#include "optimizer/cost.h"
 #include "optimizer/pathnode.h"
 #include "parser/parsetree.h"
 #include "utils/builtins.h"
@@ -76,7 +75,6 @@ estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid relid)
     set_table_size(root, rel);
     add_conditions(&remote->query->jointree->quals, arguments);
     send_restrictions(root, rel);
-    set_baserel_size_estimates(root, rel);
 }
 
 static void

@@ -18,7 +18,11 @@ def estimate(db, sql):
 
 def test_estimates_use_clickhouses_count_and_then_the_statistics(db):
     open_mixed(db)
-    assert estimate(db, "TABLE events") == estimate(db, "SELECT FROM events a JOIN events b USING (id)") == 20000
+    assert estimate(db, "TABLE events") == 20000
+    db.view("v", "id bigint", "SELECT id FROM events")
+    assert estimate(db, "SELECT FROM events JOIN v USING (id), users WHERE users.code = 'k1'") == estimate(
+        db, "TABLE v"
+    )
     db.run("ANALYZE events")
     for name in "n_distinct", "null_frac", "avg_width", "histogram_bounds::text":
         local = f"SELECT attname, {name} FROM pg_stats WHERE tablename = 'events' AND schemaname = %s ORDER BY 1"

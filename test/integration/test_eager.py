@@ -17,7 +17,7 @@ EAGER = [
     f"SELECT count(*) FILTER (WHERE n > 7), avg(n) FILTER (WHERE n > 9), sum(n) FILTER (WHERE rate > 0) {JOINED}",
     f"SELECT region, sum(price) FROM (SELECT region, price * 2 AS price {JOINED}) s WHERE price > 1 GROUP BY 1",
     "SELECT region, count(*) FROM (SELECT who FROM events WHERE n > 1) e JOIN users ON id = who GROUP BY 1",
-    "SELECT region, sum(b.n) FROM users u, events a, events b WHERE a.who = u.id AND b.id = a.id GROUP BY 1",
+    "SELECT region, sum(b.n) FROM users u, events a, kinds b WHERE a.who = u.id AND b.n = a.n GROUP BY 1",
     f"SELECT region, count(*) {JOINED} WHERE EXISTS (SELECT FROM events WHERE id = e.id + 1 AND n = 2) GROUP BY 1",
     "SELECT n, count(*) FROM events WHERE who IN (SELECT id FROM users) GROUP BY 1",
     "SELECT count(*) FROM events WHERE NOT EXISTS (SELECT FROM users WHERE id = who)",
@@ -30,6 +30,12 @@ LATE = [
     "SELECT sum(coalesce(n, 5)) FROM users u LEFT JOIN events e ON who = u.id",
     "SELECT count(*) FROM users u LEFT JOIN events e ON who = u.id WHERE e.id IS NULL OR n = 1",
     "SELECT count(*), count(u.id) FROM users u FULL JOIN events e ON who = u.id",
+    "SELECT count(*) FROM (SELECT who, coalesce(price, 0) x FROM events) e JOIN users ON who = id AND x::text = rate::int::text",
+    "SELECT sum(x) FROM (SELECT who, 100 / (who - 1) x FROM events) e JOIN users ON who = id",
+    f"""SELECT count(*) FROM (SELECT (SELECT max(id) FROM users WHERE id < u.id) y {JOINED}) s
+        WHERE NOT EXISTS (SELECT FROM users WHERE id = y + 1) OR y = 3""",
+    f"SELECT sum(CASE WHEN false THEN (1 / 0)::float8 WHEN rate > 0 THEN score END) {JOINED}",
+    "SELECT count(*) FROM users u JOIN events a ON a.id = u.id JOIN events b ON b.who = a.who",
     f"SELECT count(*) {JOINED} WHERE random() >= 0",
 ]
 
@@ -45,7 +51,9 @@ def is_grouped(scans):
 
 @pytest.mark.parametrize("analyzed", [False, True])
 def test_facts_are_grouped_by_their_keys(mixed, analyzed):
-    mixed.run("ANALYZE events" if analyzed else "SELECT")
+    mixed.table("kinds", "n Int16")
+    mixed.run("INSERT INTO kinds VALUES (1), (2), (2); CREATE TABLE local.kinds AS TABLE kinds")
+    mixed.run("ANALYZE events, kinds" if analyzed else "SELECT")
     for sql in EAGER:
         scans = same_answer(mixed, sql)
         assert is_grouped(scans) or "'none'" in sql, sql

@@ -29,7 +29,6 @@ def test_joins_send_distinct_keys(mixed, analyzed):
         "SELECT id FROM users u WHERE NOT EXISTS (SELECT FROM events WHERE who = u.id)": USERS,
         "SELECT e.id FROM users u JOIN events e ON (who, e.code) = (u.id, u.code)": 48,
         "SELECT e.id FROM users u JOIN events e ON e.id % 5000 = u.id + 1": USERS,
-        "SELECT b.id FROM users u, events a, events b WHERE a.id = u.id AND b.id = a.who": USERS,
         "SELECT * FROM users JOIN (SELECT who, sum(price) FROM events GROUP BY 1) s ON who = id": USERS,
         "SELECT e.id FROM generate_series(3, 5) k JOIN events e ON e.id = k / 2": 2,
     }.items():
@@ -49,6 +48,12 @@ def test_joins_send_distinct_keys(mixed, analyzed):
 )
 def test_rows_without_a_match_are_fetched_if_they_count(mixed, sql):
     assert "Keys Sent" not in same_answer(mixed, sql)[0]
+
+
+def test_a_remote_join_gets_the_keys(mixed):
+    mixed.run("ANALYZE events")
+    (scan,) = same_answer(mixed, "SELECT b.id FROM users u, events a, events b WHERE a.id = u.id AND b.id = a.who")
+    assert scan["Keys Sent"] == USERS and len(scan["Tables"]) == 2
 
 
 def test_keys_use_the_primary_index(mixed):
@@ -99,6 +104,17 @@ def test_an_update_of_local_rows_sends_keys_and_rechecks(mixed):
     other.run("COMMIT")
     waiter.join()
     assert mixed.run("SELECT rate FROM users WHERE code IN ('k1', 'k3') ORDER BY code") == [(115,), (100,)]
+
+
+def test_merge_and_plpgsql(mixed):
+    merge = "MERGE INTO users u USING events e ON e.id = u.id WHEN MATCHED THEN UPDATE SET rate = n"
+    assert "Join Keys" in str(mixed.plan(merge)) and mixed.count(merge) == 48
+    mixed.run(
+        f"""CREATE FUNCTION total() RETURNS bigint LANGUAGE plpgsql AS $$ DECLARE r record; total bigint := 0;
+            BEGIN FOR r IN {JOIN} LOOP BEGIN total := total + r.id; EXCEPTION WHEN OTHERS THEN END; END LOOP;
+            RETURN total; END $$"""
+    )
+    assert mixed.value("SELECT total()") == sum(int(row[0]) for row in local_answer(mixed, JOIN))
 
 
 def test_only_keys_that_pass_row_security_are_sent(mixed, embedded):

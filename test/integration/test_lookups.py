@@ -7,7 +7,7 @@ LOOKUPS = [
     "SELECT k, (SELECT count(*) + sum(price) FROM events WHERE id = k + 1 AND n < 8) FROM {}",
     "SELECT k, s.* FROM {}, LATERAL (SELECT at FROM events WHERE id = k AND n <= k ORDER BY at DESC LIMIT 2) s",
     "SELECT k, s.* FROM {} LEFT JOIN LATERAL (SELECT n, avg(score) FROM events WHERE id = k GROUP BY 1) s ON true",
-    "SELECT k, (SELECT b.code FROM events a JOIN events b ON b.id = a.id WHERE a.id = k) FROM {}",
+    "SELECT k, (SELECT b.code FROM events a JOIN events b ON b.id = a.who WHERE a.id = k) FROM {}",
 ]
 
 
@@ -30,8 +30,11 @@ def test_round_trips_stop_when_they_cost_more_than_one_fetch(mixed):
         assert many["Remote Queries"] < 50 and "Lookups Stopped" in many, sql
 
 
-def test_a_join_by_range_sends_each_outer_row_while_a_pass_would_cost_more(mixed):
+@pytest.mark.parametrize("analyzed", [False, True])
+def test_a_range_sends_each_outer_row_while_a_pass_would_cost_more(mixed, analyzed):
+    mixed.run("ANALYZE events" if analyzed else "SELECT")
     for sql in [
+        "SELECT k, (SELECT count(*) FROM events WHERE id BETWEEN k AND k + 5) FROM {}",
         "SELECT k, id FROM {} JOIN events ON id BETWEEN k AND k + 2",
         "SELECT k, s.* FROM {} LEFT JOIN LATERAL (SELECT id FROM events WHERE id > k AND id < k + 3) s ON true",
     ]:
@@ -51,6 +54,8 @@ def test_ranges_and_values_that_change_at_different_times(db):
         "SELECT count(*) FROM events WHERE who = k AND n = g / 20",
         "SELECT id FROM events WHERE code = 'k' || k ORDER BY id OFFSET g % 3 LIMIT 1",
         "SELECT EXISTS (SELECT FROM events WHERE who = k AND id > g)",
+        "SELECT count(*) FROM events WHERE id = k AND 100 / (id - 1999) < 5",
+        "SELECT count(*) FROM events WHERE id = k AND (n < 10 OR who = (SELECT id FROM users WHERE id > k))",
         "SELECT count(*) FROM events WHERE CASE WHEN n > 9 THEN who = 1 / (k - k) ELSE who = k END",
     ]:
         same_answer(

@@ -64,6 +64,21 @@ def test_each_foreign_partition_gets_the_keys(parted):
     assert [scan["Keys Sent"] for scan in scans] == [39] * 3
 
 
+def test_keys_in_a_partitionwise_join_of_subpartitions(parted):
+    parted.run(
+        """CREATE TABLE a (LIKE events) PARTITION BY RANGE (id); CREATE TABLE b (id bigint) PARTITION BY RANGE (id);
+           CREATE TABLE a1 PARTITION OF a FOR VALUES FROM (0) TO (12000) PARTITION BY RANGE (id);
+           CREATE TABLE b1 PARTITION OF b FOR VALUES FROM (0) TO (12000); INSERT INTO b VALUES (5), (7000); ANALYZE b;
+           SET enable_partitionwise_join = on"""
+    )
+    for low in 0, 6000:
+        parted.run(
+            f"""ALTER TABLE events DETACH PARTITION old{low};
+                ALTER TABLE a1 ATTACH PARTITION old{low} FOR VALUES FROM ({low}) TO ({low + 6000})"""
+        )
+    assert parted.run("SELECT id FROM b JOIN a USING (id) WHERE n > 1 ORDER BY 1") == [(5,), (7000,)]
+
+
 def test_foreign_partitions_run_at_once_and_can_be_cancelled(parted):
     slow = "SELECT * REPLACE (id + {} AS id) FROM events WHERE NOT sleepEachRow(0.002) SETTINGS max_block_size = 999"
     for low in 100000, 200000, 300000:
