@@ -239,7 +239,10 @@ encode_rows(const Column *columns, int ncolumns)
     return add_block(blocks, writer);
 }
 
-/* It is not true if a value is NULL. */
+/*
+ * It is not true if a value is NULL. Only indexes are shown the bare test: to estimate its selectivity from statistics,
+ * ClickHouse would take over a microsecond for each member.
+ */
 static Value
 is_in_set(Scope *scope, Column *columns, int ncolumns)
 {
@@ -261,11 +264,11 @@ is_in_set(Scope *scope, Column *columns, int ncolumns)
                       .unframed = encode_rows(columns, ncolumns)};
     scope->statement->externals = lappend(scope->statement->externals, set);
 
-    Value result = new_value(
-        spell("(($1) IN (SELECT $2 FROM $3))", join_strings(values, ", "), join_strings(members, ", "), set->name),
-        BOOLOID, true);
+    const char *found =
+        spell("($1) IN (SELECT $2 FROM $3)", join_strings(values, ", "), join_strings(members, ", "), set->name);
+    Value result = new_value(spell("identity($1)", found), BOOLOID, true);
 
-    result.hint = result.sql;
+    result.hint = spell("(indexHint($1) AND $2)", found, result.sql);
     result.hint_suffices = true;
     return result;
 }

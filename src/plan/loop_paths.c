@@ -47,7 +47,19 @@ can_send(PlannerInfo *root, const RelOptInfo *table, const RestrictInfo *restric
     return outcome.refusal == NULL && !outcome.can_fail;
 }
 
-/* An equality is better served by sending all its keys at once. */
+static bool
+has_equality(List *restrictions)
+{
+    ListCell *cell;
+
+    foreach(cell, restrictions)
+        if (lfirst_node(RestrictInfo, cell)->mergeopfamilies != NIL)
+            return true;
+    return false;
+}
+
+/* A join with an equality is better served by sending its keys, which is quick even if they are far more than planned.
+ */
 void
 add_loop_paths(PlannerInfo *root, RelOptInfo *table)
 {
@@ -59,13 +71,12 @@ add_loop_paths(PlannerInfo *root, RelOptInfo *table)
         RestrictInfo *restriction = lfirst(cell);
         Relids outer = bms_del_member(bms_union(restriction->clause_relids, table->lateral_relids), (int) table->relid);
 
-        if (restriction->mergeopfamilies != NIL || bms_is_empty(outer) ||
-            !join_clause_is_movable_to(restriction, table))
+        if (bms_is_empty(outer) || !join_clause_is_movable_to(restriction, table))
             continue;
 
         ParamPathInfo *info = get_baserel_parampathinfo(root, table, outer);
 
-        if (list_member_ptr(tried, info) || !can_send(root, table, restriction))
+        if (list_member_ptr(tried, info) || has_equality(info->ppi_clauses) || !can_send(root, table, restriction))
             continue;
 
         Path *path = remote_path(root, table, NULL, info->ppi_rows, NIL);
