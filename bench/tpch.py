@@ -1,4 +1,4 @@
-"""TPC-H at scale 1, with all tables on ClickHouse and with only the two largest. Local tables give the right answers."""
+"""TPC-H at scale 1, with all tables on ClickHouse or only the two largest. Local tables give the right answers."""
 import math
 import os
 import re
@@ -47,7 +47,8 @@ def load(postgres: Postgres, clickhouse: ClickHouse, kit: Path, extensions: list
         for table, columns in declarations(kit).items():
             (folder / f"{table}.tbl").chmod(0o644)
             rows, key = f"FROM '{folder}/{table}.tbl' (DELIMITER '|')", PRIMARY_KEYS[table]
-            local = f"CREATE UNLOGGED TABLE {table} {columns}; COPY {table} {rows}; ALTER TABLE {table} ADD PRIMARY KEY ({key});"
+            local = f"""CREATE UNLOGGED TABLE {table} {columns}; COPY {table} {rows};
+                        ALTER TABLE {table} ADD PRIMARY KEY ({key});"""
             postgres.psql(local, LOCAL)
             clickhouse.sql(f"CREATE TABLE tpch.{table} {columns} ENGINE = MergeTree ORDER BY ({key})")
             for extension in extensions:

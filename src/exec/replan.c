@@ -32,6 +32,13 @@ replan_depth(const EState *estate)
     return 0;
 }
 
+/* The last is never planned again. */
+static const Attempt *
+next_attempt(const EState *outer)
+{
+    return &attempts[replan_depth(outer) > 0];
+}
+
 /* The outer joins in a part of the join tree. */
 typedef struct Joins
 {
@@ -182,8 +189,7 @@ replan(const EState *outer, Query *sealed, ParamListInfo values, const Bitmapset
     if (varying != NULL)
         query = in_loop(query, outside.values);
 
-    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the last attempt is never planned again */
-    const Attempt *attempt = &attempts[replan_depth(outer)];
+    const Attempt *attempt = next_attempt(outer);
     PlannedStmt *plan = plan_with_pushdown(query, attempt->text, varying != NULL ? NULL : values, attempt->pushdown);
 
     drop_privilege_checks(plan);
@@ -193,7 +199,7 @@ replan(const EState *outer, Query *sealed, ParamListInfo values, const Bitmapset
 QueryDesc *
 replan_start(const EState *outer, PlannedStmt *plan, ParamListInfo values)
 {
-    QueryDesc *run = CreateQueryDesc(plan, attempts[replan_depth(outer)].text, outer->es_snapshot, InvalidSnapshot,
+    QueryDesc *run = CreateQueryDesc(plan, next_attempt(outer)->text, outer->es_snapshot, InvalidSnapshot,
                                      None_Receiver, values, NULL, 0);
 
     standard_ExecutorStart(run, EXEC_FLAG_SKIP_TRIGGERS);

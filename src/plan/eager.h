@@ -13,6 +13,6 @@
  * Changes the query if that is right and worth it. With by_outer_row, the query is correlated, and the others are the
  * rows of the outer query.
  */
-void aggregate_early(Query *query, bool by_outer_row);
+void aggregate_early(Query *original, bool by_outer_row);
 
 #endif

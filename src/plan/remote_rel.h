@@ -21,12 +21,12 @@ typedef struct RemoteRel
     List *notes;       /* Strings that say why each thing that is not sent is not */
     RelOptInfo *table; /* if the rows are those of one table */
     Oid serverid;
-    Oid view_owner;     /* whose user mapping to use, or InvalidOid for the current user's */
-    bool has_arguments; /* it reads a parameterized view, so it may depend on the rows of an outer query */
-    bool has_subquery;  /* it reads a part that the planner hook has taken */
-    bool is_forbidden;  /* the server must not be asked anything for this user */
-    bool is_concurrent; /* it is a partition that may run beside others */
-    bool has_statistics;
+    Oid view_owner;               /* whose user mapping to use, or InvalidOid for the current user's */
+    bool has_arguments;           /* it reads a parameterized view, so it may depend on the rows of an outer query */
+    bool has_subquery;            /* it reads a part that the planner hook has taken */
+    bool is_forbidden;            /* the server must not be asked anything for this user */
+    bool is_concurrent;           /* it is a partition that may run beside others */
+    bool has_statistics;          /* its size comes from ANALYZE */
     int steps;                    /* joins and clauses beyond WHERE */
     double fetched_per_row;       /* that passes the local conditions */
     Cost work;                    /* of its joins, on the server */

@@ -30,7 +30,8 @@ LATE = [
     "SELECT sum(coalesce(n, 5)) FROM users u LEFT JOIN events e ON who = u.id",
     "SELECT count(*) FROM users u LEFT JOIN events e ON who = u.id WHERE e.id IS NULL OR n = 1",
     "SELECT count(*), count(u.id) FROM users u FULL JOIN events e ON who = u.id",
-    "SELECT count(*) FROM (SELECT who, coalesce(price, 0) x FROM events) e JOIN users ON who = id AND x::text = rate::int::text",
+    """SELECT count(*) FROM (SELECT who, coalesce(price, 0) x FROM events) e
+       JOIN users ON who = id AND x::text = rate::int::text""",
     "SELECT sum(x) FROM (SELECT who, 100 / (who - 1) x FROM events) e JOIN users ON who = id",
     f"""SELECT count(*) FROM (SELECT (SELECT max(id) FROM users WHERE id < u.id) y {JOINED}) s
         WHERE NOT EXISTS (SELECT FROM users WHERE id = y + 1) OR y = 3""",
