@@ -87,6 +87,13 @@ depends_on_outer_row(PlannerInfo *root, Node *node)
     return find_node(node, is_of_outer_row, root);
 }
 
+static bool
+chooses_by_row(Node *node)
+{
+    return IsA(node, Aggref) ||
+           ((IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || is_orclause(node)) && contain_var_clause(node));
+}
+
 /* Like the keys of an index scan, the operands of a condition may be computed at once. Those in a branch may not. */
 static bool
 would_be_computed_early(Node *node, const Seal *seal)
@@ -140,7 +147,7 @@ renumber(Node *node, Seal *seal)
 
     Seal inside = *seal;
 
-    inside.is_in_branch |= IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || IsA(node, Aggref) || is_orclause(node);
+    inside.is_in_branch |= chooses_by_row(node);
 
     Node *copy = expression_tree_mutator(node, renumber, &inside);
 

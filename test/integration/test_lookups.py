@@ -42,6 +42,12 @@ def test_a_range_sends_each_outer_row_while_a_pass_would_cost_more(mixed, analyz
         assert scan["Rows Received"] < 250 and "Lookups Stopped" not in scan
 
 
+def test_a_parameterized_view_is_called_for_each_outer_row(db):
+    db.view("v", "n int, k int OPTIONS (parameter 'true')", "SELECT {k:Int32} AS n")
+    lookup = "SELECT n FROM v WHERE k = coalesce(g + 1, 0) OFFSET 0"
+    assert db.value(f"SELECT sum(n) FROM generate_series(1, 9) g, LATERAL ({lookup}) s") == 54
+
+
 def test_clickhouses_own_aggregates_stay_on_the_server(db):
     sql = "SELECT sum((SELECT chc_fdw_uniq(n) FROM events WHERE who = k)) FROM generate_series(20, 29) k"
     assert open_mixed(db, 5000).value(sql) == 90
