@@ -58,7 +58,6 @@ static double
 count_rows(Relation table)
 {
     Query *query = select_from_table(table);
-    double count = 0;
 
     query->hasAggs = true;
     (void) add_output(query, (Node *) make_count(NULL, NULL));
@@ -67,8 +66,9 @@ count_rows(Relation table)
 
     if (rows == NULL)
         return -1;
-    while (rows_next_batch(rows))
-        count += (double) DatumGetInt64(rows->readers->batch.values[0]);
+
+    double count = (double) rows_read_count(rows);
+
     rows_close(rows);
     return count;
 }
@@ -85,8 +85,7 @@ open_sample(Relation table, double share)
 
         if (column->attisdropped)
             continue;
-        (void) add_output(
-            query, (Node *) makeVar(1, column->attnum, column->atttypid, column->atttypmod, column->attcollation, 0));
+        (void) add_output(query, column_of(1, column));
         positions = lappend_int(positions, i);
     }
 

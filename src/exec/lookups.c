@@ -29,9 +29,8 @@ end_lookups(Lookups *lookups)
 }
 
 void
-note_new_values(RemoteScan *scan, ParamListInfo values)
+note_changes(RemoteScan *scan, const Bitmapset *changed)
 {
-    Bitmapset *changed = changed_values(scan->values, values);
     MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(scan));
 
     if (!bms_is_subset(changed, scan->lookups.varying))

@@ -7,8 +7,8 @@
 
 #include "exec/run.h"
 
-/* Notes that these values follow those of the last run. */
-void note_new_values(RemoteScan *scan, ParamListInfo values);
+/* The parameters with these numbers have other values than in the last run. */
+void note_changes(RemoteScan *scan, const Bitmapset *changed);
 
 /* NULL if the scan's values are to go to the server. Otherwise a plan that is about to give their rows. */
 QueryDesc *local_lookup(EState *estate, RemoteScan *scan);

@@ -198,6 +198,16 @@ rows_next_batch(Rows *rows)
     return true;
 }
 
+uint64
+rows_read_count(Rows *rows)
+{
+    uint64 count = 0;
+
+    while (rows_next_batch(rows))
+        count += DatumGetInt64(rows->readers->batch.values[0]);
+    return count;
+}
+
 static RowState
 current_state(const Rows *rows, int column)
 {

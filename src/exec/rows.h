@@ -44,6 +44,9 @@ bool rows_are_ready(Rows *rows);
 
 bool rows_next_batch(Rows *rows);
 
+/* Reads to the end of a query for count(*). */
+uint64 rows_read_count(Rows *rows);
+
 /*
  * Stores the next row in an empty virtual slot, or returns false. Its Datums last until the next call. Attributes
  * that were not fetched are left as they are. If rows->has_misfits, see rows_misfits before using the slot.

@@ -7,8 +7,6 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/datum.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -56,22 +54,6 @@ parameter_values(List *parameters, ExprContext *context)
         value->pflags = PARAM_FLAG_CONST;
     }
     return values;
-}
-
-Bitmapset *
-changed_values(ParamListInfo a, ParamListInfo b)
-{
-    Bitmapset *changed = NULL;
-
-    for (int i = 0; a != NULL && i < a->numParams; i++)
-    {
-        const ParamExternData *x = &a->params[i], *y = &b->params[i];
-
-        if (x->isnull != y->isnull ||
-            (!x->isnull && !datum_image_eq(x->value, y->value, get_typbyval(x->ptype), get_typlen(x->ptype))))
-            changed = bms_add_member(changed, i + 1);
-    }
-    return changed;
 }
 
 QueryStats
@@ -224,12 +206,12 @@ send_with_keys(ForeignScanState *node, RemoteScan *scan)
 }
 
 void
-start_run(ForeignScanState *node, ParamListInfo values)
+start_run(ForeignScanState *node, ParamListInfo values, const Bitmapset *changed)
 {
     RemoteScan *scan = node->fdw_state;
 
     stop_run(scan);
-    note_new_values(scan, values);
+    note_changes(scan, changed);
     if (scan->spool != NULL)
         tuplestore_clear(scan->spool);
     MemoryContextReset(scan->context);

@@ -10,17 +10,14 @@
 TupleTableSlot *make_slot(ForeignScanState *node, const TupleTableSlotOps *kind);
 void start_spool(ForeignScanState *node, RemoteScan *scan);
 
-/* The numbers of the parameters that differ. The first list may be NULL. */
-Bitmapset *changed_values(ParamListInfo a, ParamListInfo b);
-
 static inline Query *
 query_to_replan(const RemoteScan *scan)
 {
     return scan->plan.guarded != NULL ? scan->plan.guarded : scan->plan.query;
 }
 
-/* Ends the last one and sends the query, but waits for no rows. */
-void start_run(ForeignScanState *node, ParamListInfo values);
+/* Ends the last one and sends the query, but waits for no rows. `changed` numbers the values that are new. */
+void start_run(ForeignScanState *node, ParamListInfo values, const Bitmapset *changed);
 
 /* Waits until it is certain where the rows come from. That must precede the first. */
 void settle_run(ForeignScanState *node);

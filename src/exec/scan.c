@@ -5,6 +5,8 @@
 
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "exec/callbacks.h"
@@ -33,20 +35,38 @@ begin_scan(ForeignScanState *node, int eflags)
         scan->index = row_index_new(&node->ss);
 }
 
+/* Their numbers. The first list may be NULL. */
+static Bitmapset *
+changed_values(ParamListInfo a, ParamListInfo b)
+{
+    Bitmapset *changed = NULL;
+
+    for (int i = 0; a != NULL && i < a->numParams; i++)
+    {
+        const ParamExternData *x = &a->params[i], *y = &b->params[i];
+
+        if (x->isnull != y->isnull ||
+            (!x->isnull && !datum_image_eq(x->value, y->value, get_typbyval(x->ptype), get_typlen(x->ptype))))
+            changed = bms_add_member(changed, i + 1);
+    }
+    return changed;
+}
+
 /* Not at begin_scan: a scan that is pruned, explained or never reached needs no server. */
 void
 start_pass(ForeignScanState *node)
 {
     RemoteScan *scan = node->fdw_state;
     ParamListInfo values = parameter_values(scan->parameters, node->ss.ps.ps_ExprContext);
+    Bitmapset *changed = changed_values(scan->values, values);
 
-    scan->is_replay = scan->is_rewound && changed_values(scan->values, values) == NULL;
+    scan->is_replay = scan->is_rewound && changed == NULL;
     if (!scan->is_replay)
     {
         if (scan->has_index)
             row_index_clear(scan->index);
         scan->has_index = false;
-        start_run(node, values);
+        start_run(node, values, changed);
     }
     scan->is_started = true;
     scan->is_rewound = scan->is_flowing = false;

@@ -4,17 +4,16 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_aggregate_d.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
-#include "utils/fmgroids.h"
 #include "utils/rel.h"
 
 #include "exec/constraints.h"
 #include "exec/rows.h"
 #include "exec/survey.h"
 #include "rewrite/build.h"
+#include "rewrite/calls.h"
 
 #define BLOCK_BYTES ((size_t) 1024 * 1024)
 
@@ -69,9 +68,7 @@ scan_query(Survey *survey)
             refuse_change(CMD_UPDATE, survey->target->remote.relid,
                           psprintf("RETURNING or a constraint needs the new value of column \"%s\", which it computes",
                                    NameStr(column->attname)));
-        add_target(survey, query,
-                   (Expr *) makeVar(1, column->attnum, column->atttypid, column->atttypmod, column->attcollation, 0),
-                   column->attnum);
+        add_target(survey, query, (Expr *) column_of(1, column), column->attnum);
     }
     return query;
 }
@@ -119,16 +116,14 @@ static void
 ask_for_count(Survey *survey, Query *query)
 {
     query->hasAggs = true;
-    add_target(survey, query, (Expr *) make_aggregate(F_COUNT_, INT8OID, NULL), 1);
+    add_target(survey, query, (Expr *) make_count(NULL, NULL), 1);
 }
 
 static uint64
 read_count(const Survey *survey, Rows *rows)
 {
-    uint64 count = 0;
+    uint64 count = rows_read_count(rows);
 
-    while (rows_next_batch(rows))
-        count += DatumGetInt64(rows->readers->batch.values[0]);
     ExecStoreVirtualTuple(survey->row);
     if (count > 0)
         check_row(survey);

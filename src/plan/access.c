@@ -63,6 +63,12 @@ named_table(const PlannerInfo *root, const RelOptInfo *rel)
     return planner_rt_fetch(named, root);
 }
 
+bool
+is_partition(const PlannerInfo *root, const RelOptInfo *rel)
+{
+    return named_table(root, rel) != planner_rt_fetch(rel->relid, root);
+}
+
 /* A scan that is planned again requires nothing. */
 bool
 may_read(const Query *query, RangeTblEntry *entry, Account account)

@@ -22,6 +22,9 @@ void move_privileges(Query *from, Query *to);
 /* Privileges are those on the table that the query names, which may be a partitioned one. */
 RangeTblEntry *named_table(const PlannerInfo *root, const RelOptInfo *rel);
 
+/* Or an inheritance child. */
+bool is_partition(const PlannerInfo *root, const RelOptInfo *rel);
+
 bool may_read(const Query *query, RangeTblEntry *entry, Account account);
 
 #endif

@@ -255,12 +255,17 @@ planned_groups(const Query *groups, List *keys)
 }
 
 /*
+ * A join that multiplies its rows may be cheap only once the local rows have narrowed it.
+ *
  * PostgreSQL takes a computed key to have as many values as its column, though most are coarse, as the day of a time
  * is. Without statistics, only times are known to be mostly distinct.
  */
 static bool
-has_few_groups(Query *groups)
+saves_rows(const Facts *facts, bool is_join)
 {
+    Query *groups = facts->groups;
+    bool is_analyzed = has_statistics(groups);
+    double rows = is_join || is_analyzed ? planned_groups(groups, NIL) : 0;
     List *columns = NIL;
     double factor = MIN_ROWS_PER_GROUP;
     bool has_time = false;
@@ -274,16 +279,11 @@ has_few_groups(Query *groups)
         factor *= IsA(key, Var) ? 1 : VALUES_OF_COMPUTED_KEY;
         has_time |= IsA(key, Var) && (family_of(exprType(key)) & FAMILIES_INSTANT);
     }
-    if (!has_statistics(groups))
+    if (is_join && rows > largest_table_rows(facts->account, groups) * MAX_JOIN_GROWTH)
+        return false;
+    if (!is_analyzed)
         return !has_time;
-    return (columns != NIL ? planned_groups(groups, columns) : 1) * factor <= planned_groups(groups, NIL);
-}
-
-/* Such a join may be cheap only once the local rows have narrowed it. */
-static bool
-multiplies_rows(const Facts *facts)
-{
-    return largest_table_rows(facts->account, facts->groups) * MAX_JOIN_GROWTH < planned_groups(facts->groups, NIL);
+    return (columns != NIL ? planned_groups(groups, columns) : 1) * factor <= rows;
 }
 
 /* A condition on the outer row may be what keeps another from an error. */
@@ -299,7 +299,7 @@ is_worth_sending(const Facts *facts, bool by_outer_row)
     bool has_conditions = facts->groups->jointree->quals != NULL;
 
     return outcome.refusal == NULL && !outcome.has_product && !(by_outer_row && has_conditions && outcome.can_fail) &&
-           !(census.ntables > 1 && multiplies_rows(facts)) && has_few_groups(facts->groups);
+           saves_rows(facts, census.ntables > 1);
 }
 
 void

@@ -94,7 +94,7 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry)
 {
     if (is_remote_part(entry) && !IS_DUMMY_REL(rel))
         make_remote(root, rel, entry);
-    if (nplanners > 0 && sends_whole_statements && remote_rel_of(rel) != NULL && named_table(root, rel) != entry)
+    if (nplanners > 0 && sends_whole_statements && remote_rel_of(rel) != NULL && is_partition(root, rel))
         enable_partitionwise_aggregate = true;
     if (next_pathlist_hook != NULL)
         next_pathlist_hook(root, rel, index, entry);

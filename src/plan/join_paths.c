@@ -59,7 +59,6 @@ join_of(const RelOptInfo *join, const RemoteRel *outer, const RemoteRel *inner, 
     remote->has_arguments |= inner->has_arguments;
     remote->has_subquery |= inner->has_subquery;
     remote->is_forbidden |= inner->is_forbidden;
-    remote->is_concurrent = false;
     remote->has_statistics &= inner->has_statistics;
     remote->steps += inner->steps;
     return remote;

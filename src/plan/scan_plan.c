@@ -88,8 +88,7 @@ table_columns(PlannerInfo *root, const RelOptInfo *rel, List *expressions, bool 
         Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), attnum - 1);
 
         if (!column->attisdropped && (*whole_row || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, used)))
-            vars = lappend(
-                vars, makeVar((int) rel->relid, attnum, column->atttypid, column->atttypmod, column->attcollation, 0));
+            vars = lappend(vars, column_of((int) rel->relid, column));
     }
     table_close(table, NoLock);
     return vars;

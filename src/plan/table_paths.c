@@ -46,7 +46,7 @@ may_run_concurrently(PlannerInfo *root, const RelOptInfo *rel)
 {
     int earlier = 0;
 
-    if (named_table(root, rel) == planner_rt_fetch(rel->relid, root) || may_recheck(root))
+    if (!is_partition(root, rel) || may_recheck(root))
         return false;
     for (int index = (int) rel->relid - 1; index > 0 && earlier < MAX_CONCURRENT_PARTITIONS; index--)
     {

@@ -41,6 +41,12 @@ reference_to(int index)
     return (Node *) reference;
 }
 
+Node *
+column_of(int index, const FormData_pg_attribute *column)
+{
+    return (Node *) makeVar(index, column->attnum, column->atttypid, column->atttypmod, column->attcollation, 0);
+}
+
 RangeTblEntry *
 unused_entry(void)
 {

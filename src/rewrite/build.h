@@ -4,12 +4,17 @@
 #ifndef CHC_REWRITE_BUILD_H
 #define CHC_REWRITE_BUILD_H
 
+#include "catalog/pg_attribute.h"
+
 #include "rewrite/tree.h"
 
 void add_conditions(Node **quals, List *conditions);
 
 Query *new_select(void);
 Node *reference_to(int index);
+
+/* The Var for a column of the table that is that entry. */
+Node *column_of(int index, const FormData_pg_attribute *column);
 
 /* Holds the place of one that is not used. */
 RangeTblEntry *unused_entry(void);

@@ -218,9 +218,7 @@ all_columns(const Query *groups, Oid relid)
     {
         Form_pg_attribute column = TupleDescAttr(columns, i);
 
-        (void) add_output(query, column->attisdropped ? make_bigint(0)
-                                                      : (Node *) makeVar(1, column->attnum, column->atttypid,
-                                                                         column->atttypmod, column->attcollation, 0));
+        (void) add_output(query, column->attisdropped ? make_bigint(0) : column_of(1, column));
     }
     return query;
 }

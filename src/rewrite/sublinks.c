@@ -13,6 +13,7 @@
 #include "deparse/aggregates.h"
 #include "deparse/compare.h"
 #include "rewrite/build.h"
+#include "rewrite/calls.h"
 #include "rewrite/correlation.h"
 #include "rewrite/ctes.h"
 #include "rewrite/sharing.h"
@@ -106,12 +107,6 @@ row_test(const SubLink *link, Query *subquery)
 }
 
 static Node *
-count_rows(Node *unless_null)
-{
-    return make_aggregate(unless_null != NULL ? F_COUNT_ANY : F_COUNT_, INT8OID, unless_null);
-}
-
-static Node *
 test_of_extreme(const OpExpr *test, Oid function)
 {
     OpExpr *copy = copyObject((OpExpr *) test);
@@ -133,10 +128,11 @@ quantified(Node *test, bool is_all)
     List *terms = by_extremes ? list_make2(test_of_extreme((OpExpr *) test, F_MIN_INT4),
                                            test_of_extreme((OpExpr *) test, F_MAX_INT4))
                               : list_make1(make_aggregate(is_all ? F_BOOL_AND : F_BOOL_OR, BOOLOID, test));
-    Node *has_null = compare_bigints(count_rows(by_extremes ? get_rightop(test) : test), "<", count_rows(NULL));
+    Node *has_null = compare_bigints((Node *) make_count(by_extremes ? get_rightop(test) : test, NULL), "<",
+                                     (Node *) make_count(NULL, NULL));
 
     terms = lappend(terms, make_case(has_null, makeBoolConst(false, true), makeBoolConst(is_all, false)));
-    return make_case(compare_bigints(count_rows(NULL), ">", make_bigint(0)),
+    return make_case(compare_bigints((Node *) make_count(NULL, NULL), ">", make_bigint(0)),
                      (Node *) makeBoolExpr(is_all ? AND_EXPR : OR_EXPR, terms, -1), makeBoolConst(is_all, false));
 }
 
@@ -166,7 +162,7 @@ as_one_row(const Parent *parent, const SubLink *link)
             subquery->limitCount = make_bigint(1);
         subquery = as_plain(parent, subquery);
         value = row_test(link, subquery);
-        value = kind == EXISTS_SUBLINK ? compare_bigints(count_rows(NULL), ">", make_bigint(0))
+        value = kind == EXISTS_SUBLINK ? compare_bigints((Node *) make_count(NULL, NULL), ">", make_bigint(0))
                 : is_truth             ? quantified(value, kind == ALL_SUBLINK)
                                        : make_aggregate(ONLY_VALUE, exprType(value), value);
     }
