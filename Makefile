@@ -7,7 +7,7 @@ OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c src/*/*.c))
 
 PG_CPPFLAGS = -Isrc $(if $(CHC_NO_LZ4),-DCHC_NO_LZ4) $(if $(CHC_NO_ZSTD),-DCHC_NO_ZSTD)
 PG_CFLAGS = -std=gnu23 -fvisibility=hidden -ftree-vectorize -Wextra -Wno-unused-parameter -Wno-declaration-after-statement
-SHLIB_LINK = $(if $(CHC_NO_LZ4),,-llz4) $(if $(CHC_NO_ZSTD),,-lzstd) -lm
+SHLIB_LINK = $(if $(CHC_NO_LZ4),,-llz4) $(if $(CHC_NO_ZSTD),,-lzstd) -lssl -lcrypto -lm
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=chc_fdw --encoding=UTF8 --no-locale
