@@ -7,6 +7,19 @@
 #include <stdint.h>
 #include <string.h>
 
+/*
+ * Lets AddressSanitizer see the bounds of each item in an arena. Only for an allocator that is malloc: a memory context
+ * would reuse the poisoned bytes.
+ */
+#ifdef CHC_POISON_ARENAS
+#include <sanitizer/asan_interface.h>
+#define GAP 16
+#else
+#define ASAN_POISON_MEMORY_REGION(start, len) ((void) 0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, len) ((void) 0)
+#define GAP 0
+#endif
+
 #define MIN_CHUNK 1024
 #define MAX_REQUEST (SIZE_MAX / 4) /* keeps every sum and doubling below from wrapping */
 
@@ -64,13 +77,15 @@ chc_arena_alloc(chc_arena *arena, size_t count, size_t size, chc_error *err)
         chc_set_error(err, CHC_ERR_OOM, "out of memory for %zu items of %zu bytes", count, size);
         return NULL;
     }
-    bytes = (bytes + 7) & ~(size_t) 7;
+    bytes = (bytes + GAP + 7) & ~(size_t) 7;
     if (arena->chunk == NULL || bytes > arena->chunk->capacity - arena->used)
     {
         if (chc_chunk_push(arena->allocator, &arena->chunk, bytes, err) != CHC_OK)
             return NULL;
+        ASAN_POISON_MEMORY_REGION(arena->chunk->data, arena->chunk->capacity);
         arena->used = 0;
     }
+    ASAN_UNPOISON_MEMORY_REGION(arena->chunk->data + arena->used, count * size);
     arena->used += bytes;
     return arena->chunk->data + arena->used - bytes;
 }
@@ -94,7 +109,10 @@ void
 chc_arena_reset(chc_arena *arena)
 {
     if (arena->chunk != NULL)
+    {
         chc_chunk_free(arena->allocator, &arena->chunk->older);
+        ASAN_POISON_MEMORY_REGION(arena->chunk->data, arena->used);
+    }
     arena->used = 0;
 }
 

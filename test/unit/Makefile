@@ -4,7 +4,7 @@ SOURCES = $(wildcard *.c ../../src/native/*.c ../../src/levels/*.c)
 HEADERS = $(wildcard *.h ../../src/native/*.h ../../src/levels/*.h)
 BUILD = ../../build/unit
 CFLAGS = -std=gnu23 -O1 -g -Wall -Wextra -Werror -Wno-unused-parameter -I../../src \
-	-fsanitize=address,undefined -fno-sanitize-recover=all
+	-fsanitize=address,undefined -fno-sanitize-recover=all -DCHC_POISON_ARENAS
 
 VARIANTS = full no_lz4 no_zstd neither
 FLAGS_full = -llz4 -lzstd

@@ -53,6 +53,7 @@ main(void)
         if (passes(tests[i].run))
             continue;
         printf("FAILED %s\n", tests[i].name);
+        (void) fflush(stdout); /* a failed test leaks, and LeakSanitizer then exits without flushing */
         failed++;
     }
     printf("%zu passed, %zu failed\n", ntests - failed, failed);
