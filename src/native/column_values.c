@@ -152,7 +152,7 @@ read_shared_values(chc_input *in, chc_arena *arena, chc_column *column, chc_erro
     chc_column strings = {.nrows = column->nrows};
 
     CHC_TRY(read_strings(in, arena, &strings, err));
-    return chc_unpack_values(&strings, arena, column, err);
+    return chc_unpack_values(in, &strings, arena, column, err);
 }
 
 int

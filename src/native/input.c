@@ -78,12 +78,19 @@ chc_input_need(chc_input *in, size_t len, chc_error *err)
 void
 chc_input_release(chc_input *in)
 {
-    in->taken = 0;
+    size_t have = chc_input_available(in);
+
+    in->taken = in->unpacked = 0;
     if (in->chunk == NULL)
         return;
     chc_chunk_free(in->allocator, &in->chunk->older);
-    if (in->pos == in->end)
-        in->pos = in->end = in->chunk->data;
+
+    /* Nothing can move once a byte is taken. A packet that met the end of the chunk would double it, however small. */
+    if (have == 0 || (size_t) (in->pos - in->chunk->data) > in->chunk->capacity / 2)
+    {
+        in->pos = memmove(in->chunk->data, in->pos, have);
+        in->end = in->pos + have;
+    }
 }
 
 void
@@ -91,7 +98,7 @@ chc_input_free(chc_input *in)
 {
     chc_chunk_free(in->allocator, &in->chunk);
     in->pos = in->end = NULL;
-    in->taken = 0;
+    in->taken = in->unpacked = 0;
 }
 
 int

@@ -33,9 +33,10 @@ typedef int (*chc_fill_fn)(chc_input *in, size_t missing, chc_error *err);
 
 struct chc_input
 {
-    uint8_t *pos; /* the next byte to take */
-    uint8_t *end; /* one past the last byte that has arrived */
-    size_t taken; /* since the last release */
+    uint8_t *pos;    /* the next byte to take */
+    uint8_t *end;    /* one past the last byte that has arrived */
+    size_t taken;    /* since the last release */
+    size_t unpacked; /* what the shared values among those bytes have grown to: see native/row_binary.h */
     chc_chunk *chunk;
     const chc_allocator *allocator;
     chc_fill_fn fill;
@@ -54,7 +55,7 @@ int chc_input_reserve(chc_input *in, size_t len, chc_error *err);
 /* Waits until len bytes lie together at pos. Memory grows as they arrive, never on the word of len alone. */
 int chc_input_need(chc_input *in, size_t len, chc_error *err);
 
-/* Gives up all bytes taken so far. */
+/* Gives up all bytes taken so far. This may move the others. */
 void chc_input_release(chc_input *in);
 
 /* Frees the buffer, and with it any unread bytes. The stream stays usable. */

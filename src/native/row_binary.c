@@ -6,7 +6,7 @@
 #include "native/binary_type.h"
 #include "native/column_wire.h"
 
-/* A NULL of a wide type takes one byte here and the whole width in a column. This bounds such growth. */
+/* A NULL of a wide type takes one byte here and the whole width in a column. This bounds such growth in a block. */
 #define BASE_ALLOWANCE 65536
 #define ALLOWANCE_PER_BYTE 1024
 
@@ -66,7 +66,7 @@ add_string(unpacker *from, chc_column *column, const void *bytes, size_t len)
     size_t row = column->nrows++;
     size_t used = row > 0 ? column->spans[row - 1].start + column->spans[row - 1].len : 0;
 
-    CHC_TRY(spend(from, len));
+    CHC_TRY(spend(from, len + sizeof(chc_span)));
     CHC_EXTEND(column->data, used, 1 + len, from->arena, from->err);
     CHC_EXTEND(column->spans, row, 1, from->arena, from->err);
     column->data[used] = 0;
@@ -237,13 +237,12 @@ append_value(unpacker *from, chc_column *column, int depth)
 }
 
 int
-chc_unpack_values(const chc_column *strings, chc_arena *arena, chc_column *dynamic, chc_error *err)
+chc_unpack_values(chc_input *in, const chc_column *strings, chc_arena *arena, chc_column *dynamic, chc_error *err)
 {
-    chc_span last = strings->spans[strings->nrows - 1];
-    size_t allowance = BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * ((size_t) last.start + last.len);
-    unpacker from = {.arena = arena, .err = err};
+    size_t earned = BASE_ALLOWANCE + ALLOWANCE_PER_BYTE * in->taken;
+    size_t limit = earned < CHC_MAX_BLOCK_BYTES ? earned : CHC_MAX_BLOCK_BYTES;
+    unpacker from = {.arena = arena, .err = err, .allowance = limit - in->unpacked};
 
-    from.allowance = allowance < CHC_MAX_BLOCK_BYTES ? allowance : CHC_MAX_BLOCK_BYTES;
     dynamic->nrows = 0;
     for (size_t row = 0; row < strings->nrows; row++)
     {
@@ -252,5 +251,6 @@ chc_unpack_values(const chc_column *strings, chc_arena *arena, chc_column *dynam
         if (chc_input_available(&from.in) > 0)
             return chc_fail(err, CHC_ERR_PROTOCOL, "shared value goes on after its end");
     }
+    in->unpacked = limit - from.allowance;
     return CHC_OK;
 }

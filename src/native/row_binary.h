@@ -7,7 +7,10 @@
 
 #include "native/column.h"
 
-/* Fills an empty Dynamic column from strings that each hold a binary type and a value of it. */
-int chc_unpack_values(const chc_column *strings, chc_arena *arena, chc_column *dynamic, chc_error *err);
+/*
+ * Fills an empty Dynamic column from strings that each hold a binary type and a value of it. They were taken from `in`,
+ * and all that is unpacked between two of its releases has one limit.
+ */
+int chc_unpack_values(chc_input *in, const chc_column *strings, chc_arena *arena, chc_column *dynamic, chc_error *err);
 
 #endif

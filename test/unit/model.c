@@ -3,6 +3,7 @@
  */
 #include "model.h"
 
+#include "native/packet.h"
 #include "support.h"
 
 static const struct
@@ -37,6 +38,44 @@ put_column_head(chc_output *wire, const char *type)
     chc_put_string(wire, "name");
     chc_put_string(wire, type);
     chc_put_varint(wire, 0);
+}
+
+void
+put_shared_value(chc_output *wire, chc_bytes value)
+{
+    put_column_head(wire, "Dynamic");
+    put_u64(wire, 1);
+    chc_put(wire, "\0\0", 2);
+    put_u64(wire, 0);
+    chc_put(wire, "", 1);
+    chc_put_bytes(wire, value);
+}
+
+void
+put_hello(chc_output *wire, uint64_t revision)
+{
+    chc_put_varint(wire, CHC_SERVER_HELLO);
+    chc_put_string(wire, "ClickHouse");
+    chc_put(wire, "\x12\x10", 2);
+    chc_put_varint(wire, revision);
+    chc_put_string(wire, "UTC");
+    chc_put_string(wire, "host");
+    chc_put(wire, "\x01\x01", 2); /* patch version; one password rule */
+    chc_put_string(wire, ".{12}");
+    chc_put_string(wire, "be long");
+    put_u64(wire, 42);
+}
+
+void
+put_log(chc_output *wire, const char *type)
+{
+    chc_put(wire, "\x0a\x00", 2);
+    put_block_head(wire, 8, 1);
+    for (int i = 0; i < 8; i++)
+    {
+        put_column_head(wire, type);
+        chc_put_string(wire, i == 7 ? "hi!" : "abc");
+    }
 }
 
 static void

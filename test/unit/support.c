@@ -3,6 +3,7 @@
  */
 #include "support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "check.h"
@@ -95,14 +96,35 @@ bytes_are(chc_bytes bytes, const char *text)
     return bytes.data != NULL && bytes.len == strlen(text) && memcmp(bytes.data, text, bytes.len) == 0;
 }
 
-size_t
-from_hex(const char *hex, uint8_t *bytes)
+chc_bytes
+contents(const chc_output *out)
 {
-    size_t len = 0;
+    return (chc_bytes){(const char *) out->chunk->data, out->len};
+}
 
-    for (; hex[0] != '\n'; hex += 2)
-        bytes[len++] = (uint8_t) strtol((char[]){hex[0], hex[1], '\0'}, NULL, 16);
-    return len;
+int
+for_each_capture(const char *path, void (*visit)(const uint8_t *bytes, size_t len))
+{
+    FILE *file = fopen(path, "r");
+    char line[4096];
+    int count = 0;
+
+    CHECK(file != NULL);
+    while (fgets(line, sizeof(line), file) != NULL)
+    {
+        const char *space = strchr(line, ' ');
+        uint8_t bytes[sizeof(line) / 2];
+        size_t len = 0;
+
+        if (line[0] == '#')
+            continue;
+        for (const char *hex = space != NULL ? space + 1 : line; hex[0] != '\n'; hex += 2)
+            bytes[len++] = (uint8_t) strtol((char[]){hex[0], hex[1], '\0'}, NULL, 16);
+        visit(bytes, len);
+        count++;
+    }
+    CHECK(fclose(file) == 0);
+    return count;
 }
 
 chc_output

@@ -27,8 +27,11 @@ void put_u64(chc_output *out, uint64_t value);
 
 chc_bytes bytes_of(const char *text);
 bool bytes_are(chc_bytes bytes, const char *text);
-size_t from_hex(const char *hex, uint8_t *bytes);
 chc_output new_output(void);
+chc_bytes contents(const chc_output *out);
+
+/* Visits the bytes that each line of a server_*.txt ends with, and returns how many lines there were. */
+int for_each_capture(const char *path, void (*visit)(const uint8_t *bytes, size_t len));
 
 /* Serves the bytes in pieces of random size, then ends. Keeps what is written to it. */
 typedef struct Pipe

@@ -12,27 +12,12 @@ static Pipe connection;
 static int log_lines;
 
 static void
-put_hello(uint64_t revision)
-{
-    chc_put_varint(&script, CHC_SERVER_HELLO);
-    chc_put_string(&script, "ClickHouse");
-    chc_put(&script, "\x12\x10", 2);
-    chc_put_varint(&script, revision);
-    chc_put_string(&script, "UTC");
-    chc_put_string(&script, "host");
-    chc_put(&script, "\x01\x01", 2); /* patch version; one password rule */
-    chc_put_string(&script, ".{12}");
-    chc_put_string(&script, "be long");
-    put_u64(&script, 42);
-}
-
-static void
 start(void)
 {
     script = new_output();
     expected = new_output();
     got = new_output();
-    put_hello(CHC_REVISION + 20);
+    put_hello(&script, CHC_REVISION + 20);
 }
 
 static void
@@ -68,18 +53,6 @@ put_rows(uint64_t kind, size_t nrows)
 }
 
 static void
-put_log(const char *type)
-{
-    chc_put(&script, "\x0a\x00", 2);
-    put_block_head(&script, 8, 1);
-    for (int i = 0; i < 8; i++)
-    {
-        put_column_head(&script, type);
-        chc_put_string(&script, i == 7 ? "hi!" : "abc");
-    }
-}
-
-static void
 put_result(size_t max_rows)
 {
     chc_output empty = new_output();
@@ -93,7 +66,7 @@ put_result(size_t max_rows)
         total += nrows;
         chc_put(&script, "\x03\x01\x02\x03\x04\x05\x06\x07", 8); /* progress */
         put_rows(CHC_SERVER_DATA, nrows);
-        put_log("String");
+        put_log(&script, "String");
     }
     put_rows(CHC_SERVER_TOTALS, 1);
     chc_put_varint(&script, CHC_SERVER_PROFILE_INFO);
@@ -255,7 +228,7 @@ TEST(blocks_must_agree_with_their_header)
 TEST(a_log_must_have_text)
 {
     start();
-    put_log("UInt32");
+    put_log(&script, "UInt32");
     check_refused("no text");
 }
 
@@ -263,7 +236,7 @@ TEST(other_servers_are_named)
 {
     start();
     chc_output_clear(&script);
-    put_hello(54412);
+    put_hello(&script, 54412);
     CHECK(log_in(script.len) == CHC_ERR_UNSUPPORTED && strstr(err.message, "18.16 is too old") != NULL);
     chc_output_clear(&script);
     chc_put(&script, "HTTP/1.1 400", 12);

@@ -1,7 +1,6 @@
 /*
  * test_frame.c: frames and their checksum.
  */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "check.h"
@@ -27,34 +26,24 @@ unframe(const uint8_t *frames, size_t frames_len, const void *expected, size_t l
     return status;
 }
 
-TEST(frames_from_the_server)
+static void
+check_server_frame(const uint8_t *frame, size_t len)
 {
     static uint8_t pattern[65535];
-    FILE *file = fopen("server_frames.txt", "r");
-    char line[4096];
-    int count = 0;
+    size_t plain_len = chc_load32(frame + 21);
+    uint64_t lo, hi;
 
-    CHECK(file != NULL);
-    for (size_t i = 0; i < sizeof(pattern); i++)
+    CHECK(plain_len <= sizeof(pattern));
+    for (size_t i = 0; i < plain_len; i++)
         pattern[i] = (uint8_t) ((i * i * 7 + i + 3) % 251);
-    while (fgets(line, sizeof(line), file) != NULL)
-    {
-        uint8_t frame[sizeof(line) / 2];
-        uint64_t lo, hi;
-        char *hex;
+    chc_cityhash128(frame + 16, len - 16, &lo, &hi);
+    CHECK(lo == chc_load64(frame) && hi == chc_load64(frame + 8));
+    CHECK(unframe(frame, len, pattern, plain_len) == (codec.lz4.decompress != NULL ? CHC_OK : CHC_ERR_USAGE));
+}
 
-        if (line[0] == '#')
-            continue;
-
-        size_t plain_len = strtoul(line, &hex, 10);
-        size_t len = from_hex(hex + 1, frame);
-
-        chc_cityhash128(frame + 16, len - 16, &lo, &hi);
-        CHECK(lo == chc_load64(frame) && hi == chc_load64(frame + 8));
-        CHECK(unframe(frame, len, pattern, plain_len) == (codec.lz4.decompress != NULL ? CHC_OK : CHC_ERR_USAGE));
-        count++;
-    }
-    CHECK(fclose(file) == 0 && count == 21);
+TEST(frames_from_the_server)
+{
+    CHECK(for_each_capture("server_frames.txt", check_server_frame) == 21);
 }
 
 TEST(hash_reads_every_byte_and_no_other)

@@ -78,3 +78,19 @@ TEST(claimed_sizes_take_no_memory)
     CHECK(heap.largest < 100000);
     pipe_close(&pipe);
 }
+
+/* As when the server's log lines come faster than they are read, so that no read ends where a packet does. */
+TEST(a_backlog_of_small_packets_does_not_grow_the_buffer)
+{
+    static const uint8_t stream[4000000];
+    Pipe pipe;
+
+    pipe_open(&pipe, stream, sizeof(stream), SIZE_MAX);
+    for (size_t at = 0; at + 1001 <= sizeof(stream); at += 1001)
+    {
+        CHECK(chc_take(&pipe.wire, 1, 1, NULL, &err) == CHC_OK && chc_take(&pipe.wire, 1000, 1, NULL, &err) == CHC_OK);
+        chc_input_release(&pipe.wire);
+    }
+    CHECK(heap.largest < 200000);
+    pipe_close(&pipe);
+}

@@ -1,41 +1,10 @@
 /*
  * test_nested.c: nested, Variant, Dynamic and JSON columns that are cut, damaged or too deep.
  */
-#include <stdio.h>
-
 #include "check.h"
 #include "model.h"
 #include "support.h"
-
-static size_t touched;
-
-/* Checks what native/column.h promises, and touches every byte. */
-static void
-walk(const chc_column *column)
-{
-    const chc_type *type = column->type;
-    size_t dealt = 0, held = 0;
-
-    for (size_t row = 0; row < column->nrows; row++)
-    {
-        for (size_t i = 0; i < type->width; i++)
-            touched += column->data[row * type->width + i];
-        for (size_t i = 0; type->kind == CHC_STRING && i < column->spans[row].len; i++)
-            touched += (uint8_t) chc_column_string(column, row).data[i];
-        if (chc_type_is_nullable(type))
-            dealt += !chc_column_is_null(column, row);
-        CHECK(!chc_type_is_list(type) || chc_column_start(column, row) <= chc_column_start(column, row + 1));
-        CHECK(type->kind != CHC_LOW_CARDINALITY || chc_column_index(column, row) < column->children->nrows);
-    }
-    for (const chc_column *child = column->children; child < column->children + column->nchildren; child++)
-    {
-        held += child->nrows;
-        if (!chc_type_is_union(type) && type->kind != CHC_LOW_CARDINALITY)
-            CHECK(child->nrows == (chc_type_is_list(type) ? chc_column_start(column, column->nrows) : column->nrows));
-        walk(child);
-    }
-    CHECK(!chc_type_is_union(type) || held == dealt);
-}
+#include "walk.h"
 
 static int
 read_and_walk(const uint8_t *bytes, size_t len)
@@ -48,8 +17,8 @@ read_and_walk(const uint8_t *bytes, size_t len)
 
     int status = chc_read_block(&pipe.wire, NULL, &arena, &block, &err);
 
-    for (size_t i = 0; status == CHC_OK && i < block.ncolumns; i++)
-        walk(&block.columns[i]);
+    if (status == CHC_OK)
+        walk_block(&block);
     pipe_close(&pipe);
     chc_arena_free(&arena);
     return status;
@@ -76,20 +45,7 @@ cut_and_damage(const uint8_t *block, size_t len)
 
 TEST(blocks_from_the_server_are_safe_to_use_or_refused_whatever_the_damage)
 {
-    FILE *file = fopen("server_blocks.txt", "r");
-    char line[4096];
-    uint8_t block[sizeof(line) / 2];
-    int count = 0;
-
-    CHECK(file != NULL);
-    while (fgets(line, sizeof(line), file) != NULL)
-    {
-        if (line[0] == '#')
-            continue;
-        cut_and_damage(block, from_hex(line, block));
-        count++;
-    }
-    CHECK(fclose(file) == 0 && count == 4);
+    CHECK(for_each_capture("server_blocks.txt", cut_and_damage) == 4);
 }
 
 static chc_output
@@ -131,18 +87,13 @@ TEST(offsets_are_checked)
     CHECK(strcmp(err.message, "column \"name\": array offsets run backwards at row 1") == 0);
 }
 
-/* One value of a Dynamic that has no types of its own. */
 static int
 read_shared_value(chc_output *value)
 {
-    chc_output wire = start_column("Dynamic", 1);
+    chc_output wire = new_output();
 
-    put_u64(&wire, 1);
-    chc_put(&wire, "\0\0", 2);
-    put_u64(&wire, 0);
-    chc_put(&wire, "", 1);
-    chc_put_varint(&wire, value->len);
-    chc_put(&wire, value->chunk->data, value->len);
+    put_block_head(&wire, 1, 1);
+    put_shared_value(&wire, contents(value));
     chc_output_free(value);
     return finish_column(&wire);
 }
@@ -177,4 +128,21 @@ TEST(a_few_shared_bytes_cannot_unpack_to_many)
     value = new_output();
     chc_put(&value, "\x23\x16\xff\xff\xff\x07\x01", 7); /* a NULL of FixedString(16777215) */
     CHECK(read_shared_value(&value) == CHC_ERR_LIMIT && heap.largest < 100000);
+}
+
+static int
+read_wide_nulls(size_t ncolumns)
+{
+    chc_output wire = new_output();
+
+    put_block_head(&wire, ncolumns, 1);
+    for (size_t i = 0; i < ncolumns; i++)
+        put_shared_value(&wire, (chc_bytes) CHC_BYTES("\x23\x16\xff\xff\x03\x01")); /* a NULL of FixedString(65535) */
+    return finish_column(&wire);
+}
+
+TEST(the_columns_of_a_block_share_one_allowance)
+{
+    CHECK(read_wide_nulls(1) == CHC_OK);
+    CHECK(read_wide_nulls(100) == CHC_ERR_LIMIT);
 }
