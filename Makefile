@@ -2,7 +2,7 @@
 
 MODULE_big = chc_fdw
 EXTENSION = chc_fdw
-DATA = chc_fdw--0.1.sql
+DATA = $(wildcard chc_fdw--*.sql)
 OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c src/*/*.c))
 
 PG_CPPFLAGS = -Isrc $(if $(CHC_NO_LZ4),-DCHC_NO_LZ4) $(if $(CHC_NO_ZSTD),-DCHC_NO_ZSTD)
@@ -20,3 +20,12 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
 $(OBJS): $(wildcard src/*/*.h)
+
+# The source archive of the last commit. META.json gives the version, and a test holds the other files to it.
+DIST = chc_fdw-$(shell git show HEAD:./META.json | sed -n 's/^  "version": "\(.*\)",$$/\1/p')
+
+.PHONY: dist
+dist:
+	mkdir -p build
+	git archive --prefix=$(DIST)/ --output=build/$(DIST).tar.gz HEAD
+	@echo build/$(DIST).tar.gz

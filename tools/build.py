@@ -23,7 +23,7 @@ def make(folder: Path, *arguments: str) -> None:
 def copy_sources(variables: Sequence[str]) -> Path:
     """Each PostgreSQL and set of make variables has its own folder, in which objects survive between runs."""
     folder = ROOT / "build" / re.sub(r"\W+", "_", " ".join([pg_config("version"), *variables]))
-    for stale in folder.glob("src/**/*.[ch]"):
+    for stale in [*folder.glob("src/**/*.[ch]"), *folder.glob("chc_fdw*.sql")]:
         stale.unlink()
     shutil.copytree(ROOT / "src", folder / "src", dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.o"))
     for path in [ROOT / "Makefile", *ROOT.glob("chc_fdw*.sql"), ROOT / "chc_fdw.control"]:
@@ -32,7 +32,10 @@ def copy_sources(variables: Sequence[str]) -> Path:
 
 
 def link_missing(source: Path, target: Path) -> None:
+    """Leaves out a chc_fdw that is installed there, which could stand in for a file that ours lacks."""
     for entry in source.iterdir():
+        if entry.name.startswith("chc_fdw"):
+            continue
         twin = target / entry.name
         if not twin.exists():
             twin.symlink_to(entry)
