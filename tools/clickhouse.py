@@ -7,11 +7,12 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from tools import embedded_clickhouse
-from tools.scratch import free_port, scratch_folder
+from tools.scratch import reserved_port, scratch_folder
 
 START_TIMEOUT_S = 120
 
@@ -24,7 +25,6 @@ class ClickHouse:
     user: str = "default"
     password: str = ""
     embedded: bool = True  # and so has the users of embedded_clickhouse.xml
-    kill: Callable[[], None] | None = None
 
     def sql(self, sql: str, **settings: str) -> str:
         request = urllib.request.Request(
@@ -48,31 +48,48 @@ class ClickHouse:
         }
 
 
+@dataclass(frozen=True)
+class Embedded(ClickHouse):
+    """Can be killed, and started again on the same ports and data."""
+
+    home: Path = field(kw_only=True)
+    partner_port: int = field(kw_only=True)
+    running: list[subprocess.Popen[bytes]] = field(default_factory=list)
+
+    def start(self) -> None:
+        """Does nothing if it runs."""
+        if self.running:
+            return
+        command = [sys.executable, embedded_clickhouse.__file__, str(self.home), str(self.port), str(self.http_port)]
+        environment = os.environ | {"PARTNER_TCP_PORT": str(self.partner_port)}
+        with open(self.home / "log", "wb") as log:
+            process = subprocess.Popen(
+                command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+            )
+        self.running.append(process)
+        deadline = time.monotonic() + START_TIMEOUT_S
+        while not answers(self):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"ClickHouse did not start:\n{(self.home / 'log').read_text(errors='replace')}")
+            time.sleep(0.1)
+
+    def kill(self) -> None:
+        while self.running:
+            with self.running.pop() as process:
+                process.kill()
+
+
 @contextlib.contextmanager
-def embedded_server(partner: ClickHouse | None = None) -> Iterator[ClickHouse]:
+def embedded_server(partner: ClickHouse | None = None) -> Iterator[Embedded]:
     """Its cluster "pair" has the partner as its second shard."""
-    server = ClickHouse("127.0.0.1", free_port(), free_port())
     embedded_clickhouse.library()
-    with scratch_folder() as home, open(home / "log", "wb") as log:
-        command = [sys.executable, embedded_clickhouse.__file__, str(home), str(server.port), str(server.http_port)]
-        environment = os.environ | {"PARTNER_TCP_PORT": str((partner or server).port)}
-        process = subprocess.Popen(
-            command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
-        )
-
-        def kill() -> None:
-            process.kill()
-            process.wait()
-
+    with scratch_folder() as home, reserved_port() as port, reserved_port() as http_port:
+        server = Embedded("127.0.0.1", port, http_port, home=home, partner_port=partner.port if partner else port)
         try:
-            deadline = time.monotonic() + START_TIMEOUT_S
-            while not answers(server):
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"ClickHouse did not start:\n{(home / 'log').read_text(errors='replace')}")
-                time.sleep(0.1)
-            yield replace(server, kill=kill)
+            server.start()
+            yield server
         finally:
-            kill()
+            server.kill()
 
 
 def answers(server: ClickHouse) -> bool:

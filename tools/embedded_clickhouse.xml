@@ -30,6 +30,9 @@
         </hostile>
         <!-- Reads the cluster "here" over the network. -->
         <far><readonly>1</readonly><prefer_localhost_replica>0</prefer_localhost_replica></far>
+        <!-- Answers from the shards that are left. -->
+        <skipping><skip_unavailable_shards>1</skip_unavailable_shards></skipping>
+        <skipping_readonly><profile>skipping</profile><readonly>1</readonly></skipping_readonly>
         <old_analyzer><enable_analyzer>0</enable_analyzer><final>1</final></old_analyzer>
         <limited_readonly><readonly>1</readonly><limit>3</limit></limited_readonly>
         <unchecked><readonly>1</readonly><decimal_check_overflow>0</decimal_check_overflow></unchecked>
@@ -90,6 +93,8 @@
         <hostile><password>secret</password><profile>hostile</profile></hostile>
         <limited><password>secret</password><profile>limited_readonly</profile></limited>
         <far><password>secret</password><profile>far</profile></far>
+        <skipping><password>secret</password><profile>skipping</profile></skipping>
+        <skipping_reader><password>secret</password><profile>skipping_readonly</profile></skipping_reader>
         <old><password>secret</password><profile>old_analyzer</profile></old>
         <unchecked><password>secret</password><profile>unchecked</profile></unchecked>
         <nulls><password>secret</password><profile>null_sums</profile></nulls>

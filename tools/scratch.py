@@ -15,6 +15,15 @@ def free_port() -> int:
 
 
 @contextlib.contextmanager
+def reserved_port() -> Iterator[int]:
+    """A server can listen on it. While none does, it refuses connections and the system gives it to nobody else."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield int(holder.getsockname()[1])
+
+
+@contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Other users may enter it: when root starts PostgreSQL, it runs as nobody."""
     with tempfile.TemporaryDirectory(prefix="chc_fdw-") as name:
