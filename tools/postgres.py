@@ -1,6 +1,7 @@
 """A throwaway PostgreSQL with chc_fdw built from this tree."""
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,8 @@ from tools.build import install
 from tools.scratch import scratch_folder
 
 PORT = 5432  # only names the socket file
+SANITIZE = bool(os.environ.get("SANITIZE"))
+SANITIZER_REPORT = re.compile(r"^.*(ERROR: AddressSanitizer|:\d+: runtime error: ).*\n(.*\n){0,40}", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -36,24 +39,47 @@ class Postgres:
         return done.stdout.removesuffix("\n")
 
 
+def sanitizer_environment() -> dict[str, str]:
+    """PostgreSQL is not built with ASan, whose runtime must be the first library. Nor does it free memory at exit."""
+    return {
+        "LD_PRELOAD": subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip(),
+        # A backend measures the depth of its stack by the addresses of variables, so they must stay on it.
+        "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1",
+        "UBSAN_OPTIONS": "print_stacktrace=1:abort_on_error=1",
+    }
+
+
 @contextlib.contextmanager
 def postgres_server(make_variables: Sequence[str] = (), settings: str = "") -> Iterator[Postgres]:
     owner = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+    if SANITIZE:
+        make_variables = [*make_variables, "CC=gcc", "--file=Makefile", "--file=../../tools/sanitize.mk"]
     with scratch_folder() as scratch:
         server = Postgres(install(scratch / "install", make_variables), scratch / "home")
         server.home.mkdir(0o700)
         if owner:
             shutil.chown(server.home, owner)
 
-        def run(program: str, *arguments: str) -> None:
+        def run(program: str, *arguments: str, **variables: str) -> None:
             command = [str(server.bindir / program), "-D", "data", *arguments]
-            environment = server.environment()
+            environment = server.environment() | variables
             subprocess.run(command, cwd=server.home, env=environment, user=owner, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
         settings += f" -p {PORT} -h '' -k '{server.home}' -c fsync=off -c jit=off -c timezone=UTC"
-        run("pg_ctl", "start", "-w", "-l", str(server.log), "-o", settings)
+        run(
+            "pg_ctl",
+            "start",
+            "-w",
+            "-l",
+            str(server.log),
+            "-o",
+            settings,
+            **(sanitizer_environment() if SANITIZE else {}),
+        )
         try:
             yield server
         finally:
             run("pg_ctl", "stop", "-w", "-m", "immediate")
+            if SANITIZE and (report := SANITIZER_REPORT.search(server.log.read_text(errors="replace"))):
+                raise RuntimeError(f"A sanitizer found a fault:\n{report[0]}")
