@@ -6,7 +6,8 @@ DATA = $(wildcard chc_fdw--*.sql)
 OBJS = $(patsubst %.c,%.o,$(wildcard src/*.c src/*/*.c))
 
 PG_CPPFLAGS = -Isrc $(if $(CHC_NO_LZ4),-DCHC_NO_LZ4) $(if $(CHC_NO_ZSTD),-DCHC_NO_ZSTD)
-PG_CFLAGS = -std=gnu23 -fvisibility=hidden -ftree-vectorize -Wextra -Wno-unused-parameter -Wno-declaration-after-statement
+PG_CFLAGS = -std=gnu23 -fvisibility=hidden -ftree-vectorize
+PG_CFLAGS += -Wextra -Wno-unused-parameter -Wno-declaration-after-statement
 SHLIB_LINK = $(if $(CHC_NO_LZ4),,-llz4) $(if $(CHC_NO_ZSTD),,-lzstd) -lssl -lcrypto -lm
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))

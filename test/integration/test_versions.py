@@ -130,3 +130,11 @@ def test_an_update_to_a_next_version_keeps_what_the_user_made(remote, release):
 def test_the_comparison_finds_what_an_update_script_forgot(remote, release, update_script):
     release(update_script)
     assert Database(remote, CURRENT).update().definitions() != Database(remote).definitions()
+
+
+def test_dropping_the_extension_leaves_only_the_imported_types(remote):
+    database = Database(remote)
+    database.run("DROP EXTENSION chc_fdw CASCADE")
+    assert database.run("SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace") == "t_pair_type"
+    assert database.run("SELECT count(*) FROM pg_foreign_server") == "0"
+    assert remote.stored("id") == "1,2"
