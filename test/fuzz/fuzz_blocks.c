@@ -130,6 +130,37 @@ save_block(const uint8_t *block, size_t len)
     save_seed((chc_bytes){(char[]){16, 0, BLOCK}, 3}, (chc_bytes){(const char *) block, len});
 }
 
+/* The block, and for each of its bytes copies that claim one more there, and 2^24. Chance would miss some. */
+static void
+save_claims(const uint8_t *block, size_t len)
+{
+    save_block(block, len);
+    for (size_t i = 0; i < 2 * len; i++)
+    {
+        chc_output claim = new_output();
+        size_t at = i / 2;
+
+        chc_put(&claim, block, at);
+        chc_put_varint(&claim, i % 2 == 0 ? block[at] + 1 : 1 << 24);
+        chc_put(&claim, block + at + 1, len - at - 1);
+        save_block(claim.chunk->data, claim.len);
+        chc_output_free(&claim);
+    }
+}
+
+/* As deep as is allowed. */
+static void
+save_deep_value(void)
+{
+    chc_output value = new_output();
+
+    for (int i = 1; i < CHC_MAX_VALUE_DEPTH / 2; i++)
+        chc_put(&value, "\x1e\x2b\x00\x01", 4); /* Array(Dynamic), of one element */
+    chc_put(&value, "\x01\x07", 2);
+    save_seed((chc_bytes){(char[]){16, 0, SHARED_VALUE}, 3}, contents(&value));
+    chc_output_free(&value);
+}
+
 /* Twice the same column, which so can be two parts of one. */
 static void
 save_nested_block(size_t nrows)
@@ -160,8 +191,12 @@ make_seeds(void)
         CHC_BYTES("\x30\0\1\1\1\1t\x01\0\0\x02\1t\x07\1u\x15\x01x"),       /* JSON(t UInt8) */
         CHC_BYTES("\x23\x1f\x03\x16\x09\x27\x15\x01\x30\0\1\1\0\0\0\x01"), /* a NULL of a Tuple */
     };
+    static const uint8_t dictionary[] = "\0\1\2\0\x16LowCardinality(String)\0\1\0\0\0\0\0\0\0\0\6\0\0\0\0\0\0"
+                                        "\1\0\0\0\0\0\0\0\1x\2\0\0\0\0\0\0\0\0\0";
 
-    for_each_capture("server_blocks.txt", save_block);
+    save_claims(dictionary, sizeof(dictionary) - 1);
+    for_each_capture("server_blocks.txt", save_claims);
+    save_deep_value();
     for (size_t i = 0; i < CHC_LENGTHOF(values); i++)
         save_seed((chc_bytes){(char[]){16, 0, SHARED_VALUE}, 3}, values[i]);
     for (size_t nrows = 0; nrows < 3; nrows++)

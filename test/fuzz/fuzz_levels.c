@@ -281,11 +281,30 @@ save_sample(const Sample *sample, char mode, size_t nrecords)
     chc_output_free(&seed);
 }
 
+/* One record, with a list of one element at each level that a type may have. */
+static void
+save_deepest(void)
+{
+    chc_output seed = new_output();
+
+    for (int i = 1; i < CHC_MAX_TYPE_DEPTH; i++)
+        chc_put(&seed, "Array(", 6);
+    chc_put(&seed, "Nested()", 8);
+    for (int i = 1; i < CHC_MAX_TYPE_DEPTH; i++)
+        chc_put(&seed, ")", 1);
+    chc_put(&seed, "\n", 1);
+    for (int i = 0; i <= CHC_MAX_TYPE_DEPTH; i++)
+        put_u64(&seed, 1);
+    save_seed((chc_bytes){(char[]){COLUMN, 1, 0, 0}, 4}, contents(&seed));
+    chc_output_free(&seed);
+}
+
 void
 make_seeds(void)
 {
     static Sample sample;
 
+    save_deepest();
     for (size_t i = 0; i < 40; i++)
     {
         chc_arena arena = {.allocator = &allocator};

@@ -182,11 +182,24 @@ save_session(const uint8_t *rows, size_t len)
     chc_output_free(&data);
 }
 
+static void
+save_log(const char *type)
+{
+    chc_output script = new_output();
+
+    put_hello(&script, CHC_REVISION);
+    put_log(&script, type);
+    save_seed((chc_bytes) CHC_BYTES("\x10\0\1"), contents(&script));
+    chc_output_free(&script);
+}
+
 void
 make_seeds(void)
 {
     static const uint8_t smallest[] = "\0\1\1\1c\4Int8\0\7";
 
+    save_log("String");
+    save_log("UInt32");
     save_session(smallest, sizeof(smallest) - 1);
     for_each_capture("server_blocks.txt", save_session);
 }

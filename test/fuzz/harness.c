@@ -126,7 +126,7 @@ save_seed(chc_bytes options, chc_bytes bytes)
     static int count;
     char *path;
 
-    CHECK(asprintf(&path, "%s%03d", seed_prefix, count++) > 0);
+    CHECK(asprintf(&path, "%s%04d", seed_prefix, count++) > 0);
 
     FILE *file = fopen(path, "wb");
 
