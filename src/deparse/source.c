@@ -26,6 +26,7 @@
 #include "deparse/unnest.h"
 #include "remote/options.h"
 #include "remote/quote.h"
+#include "remote/settings.h"
 
 List *
 parameter_columns(Oid relid)
@@ -212,12 +213,14 @@ without_spaces(const char *text)
  * several lines.
  */
 void
-check_column_type(Source *source, const RemoteColumn *column, const chc_type *remote)
+check_column_type(Scope *scope, Source *source, const RemoteColumn *column, const chc_type *remote)
 {
     const char *type_name = local_spelling(column->type_name);
     const char *sql = column_sql(column);
     ListCell *cell;
 
+    if (column->differs_on_shard)
+        (void) refuse(scope, "column \"%s\" has another type on the shards", column->name.text);
     foreach(cell, chc_type_is_scalar(remote) ? source->fetched : NIL)
     {
         Field *field = lfirst(cell);
@@ -305,7 +308,7 @@ column_value(Scope *scope, const Var *var)
         stored_value(scope, is_split ? column_sql(column) : column_reference(scope, source, column_sql(column)), remote,
                      is_nulled, var->vartype, var->vartypmod);
 
-    check_column_type(source, column, remote);
+    check_column_type(scope, source, column, remote);
     value.source = is_split ? source : NULL;
     if (column->state_function != NULL && scope->is_in_table)
     {
@@ -358,6 +361,8 @@ table_sql(const Source *source, List **conditions)
     const TableUse *table = source->table;
     bool has_final = table->is_final && table->engine >= ENGINE_REPLACING;
 
+    if (has_final)
+        check_final_settings(pool_refused_settings(table->relation.account), table->relation.account.serverid);
     if (source->checks != NIL)
         *conditions = list_make1(spell(*conditions != NIL ? "if(intDiv(1, $1), $2, 0)" : "intDiv(1, $1)",
                                        join_strings(source->checks, " AND "), join_strings(*conditions, " AND ")));

@@ -27,8 +27,8 @@ RemoteColumn *look_up_column(Scope *scope, Source *source, AttrNumber attnum);
 /* SQL in the table's terms for its value. */
 const char *column_sql(const RemoteColumn *column);
 
-/* Makes the statement fail if the column no longer has that type. */
-void check_column_type(Source *source, const RemoteColumn *column, const chc_type *remote);
+/* Makes the statement fail if the column no longer has that type, and refuses it if the shards have another. */
+void check_column_type(Scope *scope, Source *source, const RemoteColumn *column, const chc_type *remote);
 
 /* Whether its subcolumns can be named, and would be right. */
 bool can_split_column(const Scope *scope, const Source *source, const RemoteColumn *column);

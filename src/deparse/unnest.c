@@ -92,7 +92,7 @@ field_array(Scope *scope, const Unnest *unnest, size_t index)
     const RemoteColumn *stored =
         unnest->column->members != NIL ? list_nth(unnest->column->members, (int) index) : unnest->column;
 
-    check_column_type(unnest->table, stored, column_type(stored));
+    check_column_type(scope, unnest->table, stored, column_type(stored));
     return column_reference(scope, unnest->table,
                             stored != unnest->column ? column_sql(stored)
                                                      : field_subcolumn(column_sql(stored), unnest->element, index));

@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 
 #include "convert/allocator.h"
+#include "convert/names.h"
 #include "convert/printable.h"
 #include "remote/columns.h"
 #include "remote/quote.h"
@@ -91,6 +92,41 @@ column_type(const RemoteColumn *column)
         *type = (chc_type){.kind = CHC_UNKNOWN, .name = chc_bytes_of(shown)};
     }
     return type;
+}
+
+/* LowCardinality, Nullable and a time zone change nothing that is computed from a value. */
+static bool
+computes_alike(const chc_type *a, const chc_type *b)
+{
+    if (a->field.len != b->field.len || (a->field.len > 0 && chc_compare_bytes(a->field, b->field) != 0))
+        return false;
+    a = chc_type_unwrap(a);
+    b = chc_type_unwrap(b);
+
+    bool is_alike = a->kind == b->kind && a->width == b->width && a->scale == b->scale &&
+                    a->nchildren == b->nchildren && (a->kind != CHC_ENUM || chc_compare_bytes(a->name, b->name) == 0);
+
+    for (size_t i = 0; is_alike && i < a->nchildren; i++)
+        is_alike = computes_alike(&a->children[i], &b->children[i]);
+    return is_alike;
+}
+
+void
+compare_with_shard(List *columns, List *of_shard)
+{
+    List *names = column_names(of_shard);
+    ListCell *cell, *member;
+
+    foreach(cell, columns)
+    {
+        RemoteColumn *column = lfirst(cell);
+        int index = find_name(column->name.text, names);
+
+        column->differs_on_shard =
+            index >= 0 && !computes_alike(column_type(column), column_type(list_nth(of_shard, index)));
+        foreach(member, column->members)
+            ((RemoteColumn *) lfirst(member))->differs_on_shard = column->differs_on_shard;
+    }
 }
 
 static size_t

@@ -30,10 +30,11 @@ typedef struct RemoteColumn
     chc_bytes type_name;
     char *comment;
     Origin origin;
-    char *expression;     /* that computes it, or NULL if there is none that the database can spell */
-    char *state_function; /* of an AggregateFunction, with its parameters. type_name is then that of its result */
-    List *members;        /* instead of a type, for a flattened Nested: the RemoteColumns that it is stored as */
-    bool is_shadowed;     /* other columns have names such as its subcolumns have */
+    char *expression;      /* that computes it, or NULL if there is none that the database can spell */
+    char *state_function;  /* of an AggregateFunction, with its parameters. type_name is then that of its result */
+    List *members;         /* instead of a type, for a flattened Nested: the RemoteColumns that it is stored as */
+    bool is_shadowed;      /* other columns have names such as its subcolumns have */
+    bool differs_on_shard; /* of a Distributed table, which converts only what the shards have computed */
 } RemoteColumn;
 
 /* ClickHouse stores Nested(a T, b U) as the Arrays n.a and n.b. This puts each such set into one column. */
@@ -48,6 +49,9 @@ List *column_names(List *columns);
 
 /* A tree of the caller's own, in CurrentMemoryContext. It is of kind CHC_UNKNOWN if the name cannot be parsed. */
 chc_type *column_type(const RemoteColumn *column);
+
+/* Sets differs_on_shard, by the RemoteColumns of a shard's table. */
+void compare_with_shard(List *columns, List *of_shard);
 
 /* Its members, or else itself. */
 List *stored_columns(const RemoteColumn *column);

@@ -32,6 +32,7 @@ typedef struct Definition
     bool cannot_show[MAX_LINKS]; /* see fetch_create_statement */
     Engine engine;
     bool exists, forwards;
+    TableName shard; /* what the last Distributed link leads to. Its table is NULL if there is none */
 
     double rows;
     TimestampTz counted_at;
@@ -104,7 +105,7 @@ neediest_engine(Account account, TableName pattern, const char *own_name)
 
 /* Returns the fingerprint. The table's own statement is fetched if it is empty. */
 static uint64
-follow_links(Definition *definition, chc_bytes own_statement, Engine *engine, TableName *last)
+follow_links(Definition *definition, chc_bytes own_statement, Engine *engine, TableName *last, TableName *shard)
 {
     Target target = {.name = definition->name};
     uint64 fingerprint = 1;
@@ -132,6 +133,8 @@ follow_links(Definition *definition, chc_bytes own_statement, Engine *engine, Ta
         *engine = parse_engine(statement, &target);
         if (link == 0)
             definition->forwards = *engine == ENGINE_FORWARDING;
+        if (target.is_shard)
+            *shard = target.name;
     }
     return fingerprint;
 }
@@ -149,13 +152,15 @@ static bool
 update(Definition *definition, chc_bytes own_statement, TableName *holder)
 {
     Engine engine;
-    uint64 fingerprint = follow_links(definition, own_statement, &engine, holder);
+    TableName shard = {};
+    uint64 fingerprint = follow_links(definition, own_statement, &engine, holder, &shard);
 
     definition->verified_at = GetCurrentTimestamp();
     if (fingerprint == definition->fingerprint)
         return false;
     definition->fingerprint = fingerprint;
     definition->engine = engine;
+    definition->shard = shard.table != NULL ? copy_table_name(cache_context, shard) : (TableName){};
     drop_columns(definition);
     return true;
 }
@@ -217,9 +222,13 @@ definition_forget_columns(const RemoteRelation *relation)
     drop_columns(definition_of(relation));
 }
 
+/* The server folds a statement's checks of the types before it passes the statement on to the shards. */
 static void
 keep_columns(Definition *definition, List *columns)
 {
+    if (definition->shard.table != NULL)
+        compare_with_shard(columns, fetch_columns(definition->account, definition->shard));
+
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw columns", ALLOCSET_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
 

@@ -25,6 +25,8 @@ static const KnownEngine engines[] = {
     {"Join", ENGINE_KEYED, NO_TARGET},
     {"Null", ENGINE_KEYED, NO_TARGET},
     {"Distributed", ENGINE_FORWARDING, 1},
+    {"Remote", ENGINE_FORWARDING, NO_TARGET},
+    {"RemoteSecure", ENGINE_FORWARDING, NO_TARGET},
     {"Buffer", ENGINE_FORWARDING, 0},
     {"Alias", ENGINE_FORWARDING, 0},
     {"Merge", ENGINE_FORWARDING, 0},
@@ -88,6 +90,7 @@ engine_clause(chc_lexer *lexer, Target *target)
             set_target(target, arguments[i - 1], arguments[i]);
     }
     target->is_pattern = strcmp(known.name, "Merge") == 0;
+    target->is_shard = strcmp(known.name, "Distributed") == 0;
     return known.engine;
 }
 

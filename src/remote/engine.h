@@ -24,6 +24,7 @@ typedef struct Target
 {
     TableName name;
     bool is_pattern; /* name.table is a regular expression */
+    bool is_shard;   /* it stands for the table of that name on each shard */
 } Target;
 
 /* From a CREATE statement. */

@@ -165,8 +165,7 @@ exception_sqlstate(const chc_exception *exception)
 bool
 exception_refuses_setting(const chc_exception *exception, const char *name)
 {
-    return (exception->code == READONLY &&
-            strstr(exception_message(exception), psprintf("'%s' setting", name)) != NULL) ||
+    return (exception->code == READONLY && strstr(exception_message(exception), psprintf("'%s'", name)) != NULL) ||
            (exception->code == SETTING_CONSTRAINT_VIOLATION &&
             strstr(exception_message(exception), psprintf("Setting %s ", name)) != NULL);
 }

@@ -6,6 +6,8 @@
  */
 #include "postgres.h"
 
+#include "foreign/foreign.h"
+
 #include "remote/exception.h"
 #include "remote/quote.h"
 #include "remote/settings.h"
@@ -15,6 +17,7 @@ static const FixedSetting required[] = {
     {"limit", "0"},
     {"offset", "0"},
     {"skip_unavailable_shards", "0"},
+    {"ignore_cold_parts_seconds", "0"},
     {"read_overflow_mode", "throw"},
     {"read_overflow_mode_leaf", "throw"},
     {"result_overflow_mode", "throw"},
@@ -49,10 +52,18 @@ static const FixedSetting for_aggregates[] = {
 /* The rows are stored by the time the server says so, and are sent in the table's own types. */
 static const FixedSetting for_inserts[] = {
     {"async_insert", "0"},
+    {"wait_for_async_insert", "1"}, /* a table's own async_insert wins over the query's */
     {"distributed_foreground_insert", "1"},
     {"low_cardinality_allow_in_native_format", "1"},
     {"input_format_native_decode_types_in_binary_format", "0"},
-    {"insert_deduplication_token", NULL}, /* the query's id, so that no block is dropped as a repeat */
+
+    /*
+     * No block is dropped as a repeat. A fresh token would not do: views and Distributed tables pass it on, so a table
+     * that the rows reach in two ways would keep only the first. Where the last setting exists, it replaces the others.
+     */
+    {"insert_deduplicate", "0"},
+    {"async_insert_deduplicate", "0"},
+    {"deduplicate_insert", "disable"},
 };
 
 /* The change is done on every replica by then. A constant is sent as a subquery, which counts as nondeterministic. */
@@ -81,12 +92,28 @@ static const char *const optional[] = {
 
 static_assert(OPTIONAL_AGGREGATES == 1 << lengthof(optional), "the bit must follow those of the optional settings");
 
+/*
+ * Other values make FINAL bring back replaced rows, and `compatibility` sets some. They go with every read, since a
+ * view may use FINAL too. Their bits come last.
+ */
+static const FixedSetting for_final[] = {
+    {"do_not_merge_across_partitions_select_final", "0"},
+    {"defer_partition_pruning_after_final", "1"},
+    {"use_skip_indexes_if_final_exact_mode", "1"},
+    {"apply_row_policy_after_final", "1"},
+};
+
+static unsigned
+final_bit(size_t index)
+{
+    return OPTIONAL_AGGREGATES << (1U + index);
+}
+
 static chc_setting *
-add_fixed(chc_setting *next, const chc_query *query, const FixedSetting *settings, size_t count)
+add_fixed(chc_setting *next, const FixedSetting *settings, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        *next++ =
-            (chc_setting){.name = settings[i].name, .value = settings[i].value != NULL ? settings[i].value : query->id};
+        *next++ = (chc_setting){.name = settings[i].name, .value = settings[i].value};
     return next;
 }
 
@@ -98,7 +125,7 @@ choose_settings(chc_query *query, const SettingNeeds *needs, unsigned refused)
     const char *values[lengthof(optional)] = {
         methods[needs->compression], needs->final, "0", "0", sends_counters, needs->keeps_join_order ? "0" : NULL};
     size_t most = list_length(needs->of_user) + lengthof(required) + lengthof(for_aggregates) + lengthof(for_inserts) +
-                  lengthof(for_changes) + lengthof(optional);
+                  lengthof(for_changes) + lengthof(optional) + lengthof(for_final);
     chc_setting *next = palloc(most * sizeof(*next));
     ListCell *cell;
 
@@ -111,16 +138,19 @@ choose_settings(chc_query *query, const SettingNeeds *needs, unsigned refused)
 
         *next++ = (chc_setting){setting->name, to_remote_encoding(setting->value), setting->flags};
     }
-    next = add_fixed(next, query, required, lengthof(required));
+    next = add_fixed(next, required, lengthof(required));
     if (needs->aggregates)
-        next = add_fixed(next, query, for_aggregates, lengthof(for_aggregates));
+        next = add_fixed(next, for_aggregates, lengthof(for_aggregates));
     if (needs->purpose == PURPOSE_INSERT)
-        next = add_fixed(next, query, for_inserts, lengthof(for_inserts));
+        next = add_fixed(next, for_inserts, lengthof(for_inserts));
     if (needs->purpose == PURPOSE_CHANGE)
-        next = add_fixed(next, query, for_changes, lengthof(for_changes));
+        next = add_fixed(next, for_changes, lengthof(for_changes));
     for (size_t i = 0; i < lengthof(optional); i++)
         if (values[i] != NULL && !(refused >> i & 1))
             *next++ = (chc_setting){.name = optional[i], .value = values[i]};
+    for (size_t i = 0; needs->purpose == PURPOSE_READ && i < lengthof(for_final); i++)
+        if (!(refused & final_bit(i)))
+            next = add_fixed(next, &for_final[i], 1);
     query->nsettings = next - query->settings;
 }
 
@@ -138,6 +168,8 @@ find_reset_setting(const char *name)
 {
     const FixedSetting *setting = find_named(name, required, lengthof(required));
 
+    if (setting == NULL)
+        setting = find_named(name, for_final, lengthof(for_final));
     return setting != NULL ? setting : find_named(name, for_aggregates, lengthof(for_aggregates));
 }
 
@@ -156,7 +188,27 @@ refused_optional_setting(const chc_exception *exception)
     for (size_t i = 0; i < lengthof(optional); i++)
         if (exception_refuses_setting(exception, optional[i]))
             return 1U << i;
+    for (size_t i = 0; i < lengthof(for_final); i++)
+        if (exception_refuses_setting(exception, for_final[i].name))
+            return final_bit(i);
     return find_refused(exception, for_aggregates, lengthof(for_aggregates)) != NULL ? OPTIONAL_AGGREGATES : 0;
+}
+
+static void
+raise_refused(const FixedSetting *setting, const char *server_name)
+{
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("ClickHouse setting \"%s\" could make answers from server \"%s\" wrong", setting->name, server_name),
+            errdetail("The ClickHouse user's profile sets it, and the user may not change it."),
+            errhint("Set it to %s in the profile, or give the user readonly=2.", setting->value));
+}
+
+void
+check_final_settings(unsigned refused, Oid serverid)
+{
+    for (size_t i = 0; i < lengthof(for_final); i++)
+        if (refused & final_bit(i))
+            raise_refused(&for_final[i], GetForeignServer(serverid)->servername);
 }
 
 void
@@ -167,9 +219,5 @@ explain_refused_setting(const chc_exception *exception, const char *server_name)
     if (setting == NULL)
         setting = find_refused(exception, for_aggregates, lengthof(for_aggregates));
     if (setting != NULL)
-        ereport(
-            ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("ClickHouse setting \"%s\" could make answers from server \"%s\" wrong", setting->name, server_name),
-            errdetail("The ClickHouse user's profile sets it, and the user may not change it."),
-            errhint("Set it to %s in the profile, or give the user readonly=2.", setting->value));
+        raise_refused(setting, server_name);
 }

@@ -48,6 +48,9 @@ const FixedSetting *find_reset_setting(const char *name);
 /* The bit of the optional setting that the exception refuses, or 0. */
 unsigned refused_optional_setting(const chc_exception *exception);
 
+/* For a query with FINAL. Raises an error if `refused` has a setting that keeps FINAL exact. */
+void check_final_settings(unsigned refused, Oid serverid);
+
 /* Raises an error if the exception is the refusal of a setting that right answers depend on. */
 void explain_refused_setting(const chc_exception *exception, const char *server_name);
 

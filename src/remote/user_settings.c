@@ -31,17 +31,12 @@ static const FixedSetting refused[] = {
     {"parallel_replicas_mode", "read_tasks"},
     {"allow_nondeterministic_optimize_skip_unused_shards", "0"},
     {"discard_query_data", "0"},
-    {"ignore_cold_parts_seconds", "0"},
     {"partial_result_on_first_cancel", "0"},
     {"*_ignore_file_doesnt_exist", "0"},
     {"engine_file_empty_if_not_exists", "0"},
     {"input_format_allow_errors_*", "0"},
 
-    /* These bring back rows that have been replaced. */
-    {"do_not_merge_across_partitions_select_final", "0"},
-    {"use_skip_indexes_if_final_exact_mode", "1"},
-    {"defer_partition_pruning_after_final", "1"},
-    {"apply_row_policy_after_final", "1"},
+    /* This brings back rows that have been replaced. */
     {"query_cache_for_subqueries", "0"},
 
     /* These change what SQL means. */
@@ -55,6 +50,8 @@ static const FixedSetting refused[] = {
 
     /* These change the reply. */
     {"output_format_native_*", "0"},
+    {"describe_compact_output", "0"},
+    {"describe_include_*", "0"},
     {"unknown_packet_in_send_data", "0"},
 };
 

@@ -130,9 +130,10 @@ def test_merging_engines_are_changed_by_key(db):
     assert db.count("DELETE FROM t") == 3
 
 
-def test_a_table_that_forwards_is_not_truncated(db, embedded):
+@pytest.mark.parametrize("engine", ["Distributed(here, {db}, t)", "Remote('127.0.0.1:{port}', {db}, t)"])
+def test_a_table_that_forwards_is_not_truncated(db, embedded, engine):
     make(db)
-    db.table("d", "id Int32", engine=f"Distributed(here, {REMOTE_DB}, t)")
+    db.table("d", "id Int32", engine=engine.format(db=REMOTE_DB, port=db.clickhouse.port))
     assert db.error("TRUNCATE d").pgcode == db.error("DELETE FROM d").pgcode == "42809"
 
 

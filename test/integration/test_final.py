@@ -54,9 +54,11 @@ def test_tables_that_forward(db, embedded, user, engine, expected):
     db.remote("CREATE TABLE spread AS t ENGINE = Distributed(here, chc_fdw_test, t)")
     db.remote("CREATE TABLE twice AS t ENGINE = Distributed(here, chc_fdw_test, spread)")
     db.remote("CREATE TABLE opaque AS cluster(here, chc_fdw_test, t)")
+    db.remote(f"CREATE TABLE distant AS t ENGINE = Remote('127.0.0.1:{db.clickhouse.port}', chc_fdw_test, t)")
     db.remote("CREATE VIEW raw AS SELECT * FROM t")
     for _ in range(2):
-        assert [values(db, table) for table in ("mv", "merged", "spread", "twice", "opaque")] == [expected] * 5
+        for table in "mv", "merged", "spread", "twice", "opaque", "distant":
+            assert values(db, table) == expected, table
         assert values(db, "raw") == [1, 2]
     for table in "mv", "merged", "spread", "twice":
         ending = f"`{table}` FINAL" if engine != "MergeTree" else f"`{table}`"

@@ -94,6 +94,8 @@ def test_what_could_break_an_answer_is_refused(db, give):
         "parallel_replicas_count 2",
         "count_distinct_implementation uniq",
         "output_format_native_write_json_as_string 1",
+        "describe_include_subcolumns 1",
+        "defer_partition_pruning_after_final 0",
     ]:
         assert f'"{setting.split()[0].lower()}"' in refusal(give, db, f"max_threads 1, {setting}")
     give(db, "limit 0, apply_deleted_mask TRUE, result_overflow_mode 'throw', session_timezone 'Asia/Tokyo'")

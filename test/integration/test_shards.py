@@ -215,3 +215,20 @@ def test_a_shard_is_lost_during_the_commit(db, second, user):
     error = db.error("COMMIT")
     killer.join()
     assert 'may have stored some or all of the rows for "t"' in error.pgerror
+
+
+@pytest.mark.parametrize("settings", ["", "prefer_localhost_replica 0"])
+def test_a_shard_with_other_types_than_its_distributed_table(db, settings):
+    columns = "d Decimal(18, {0}), at DateTime64({0}), n Nested(d Decimal(18, {0})), p Tuple(d Decimal(18, {0})), s {1}"
+    db.table("shard", columns.format(2, "LowCardinality(String)"))
+    db.remote("INSERT INTO shard VALUES (1.25, '2020-01-01 00:00:00', [1.25], tuple(1.25), 'a')")
+    db.table("t", columns.format(4, "Nullable(String)"), engine=f"Distributed(here, {REMOTE_DB}, shard)")
+    db.run("SET chc_fdw.settings = %s", settings)
+    for sql in [
+        "SELECT sum(d) = 1.25 FROM t",
+        "SELECT count(*) = 1 FROM t WHERE d + 1 > 2 AND extract(year FROM at) = 2020",
+        "SELECT sum((p).d) = 1.25 FROM t",
+        "SELECT sum(e.d) = 1.25 FROM t, unnest(n) e",
+    ]:
+        assert db.value(sql), sql
+    assert db.sent_whole("SELECT count(*) FROM t WHERE s = 'a'") == [(1,)]

@@ -175,6 +175,19 @@ def test_identical_inserts_are_both_stored(db, mode):
     assert db.stored("id") == "1,1,5"
 
 
+@pytest.mark.parametrize("settings", ["", "prefer_localhost_replica 0"])
+def test_rows_that_reach_a_table_in_two_ways_are_all_stored(db, embedded, settings):
+    db.table("t", "id Int32", engine="MergeTree ORDER BY id SETTINGS non_replicated_deduplication_window = 100")
+    db.table("spread", "id Int32", engine=f"Distributed(here, {REMOTE_DB}, t)")
+    db.table("source", "id Int32", engine="Null")
+    for offset, target in (10, "spread"), (20, "spread"), (30, "t"):
+        db.remote(f"CREATE MATERIALIZED VIEW plus{offset} TO {target} AS SELECT id + {offset} AS id FROM source")
+    db.run("SET chc_fdw.settings = %s", settings)
+    for _ in range(2):
+        db.run("INSERT INTO source VALUES (1)")
+    assert db.stored("id") == "11,11,21,21,31,31"
+
+
 def test_distributed_table_has_the_rows_at_commit(db, embedded):
     db.table("d", "id Int32", engine=f"Distributed(here, {REMOTE_DB}, t)")
     db.run("SET chc_fdw.settings = 'prefer_localhost_replica 0'; BEGIN; INSERT INTO d VALUES (1)")
