@@ -9,6 +9,7 @@
 #if PG_VERSION_NUM >= 180000
 #include "storage/waiteventset.h"
 #endif
+#include "utils/timeout.h"
 
 #include "exec/callbacks.h"
 #include "exec/scan.h"
@@ -34,10 +35,30 @@ produce_row(AsyncRequest *request)
 }
 
 static void
+do_nothing(void)
+{
+}
+
+/* The Append's wait has no limit. But any timer sets the latch, upon which it asks each scan again what to wait for. */
+static void
+wake_at(TimestampTz time)
+{
+    static TimeoutId timer = MAX_TIMEOUTS;
+
+    if (timer == MAX_TIMEOUTS)
+        timer = RegisterTimeout(USER_TIMEOUT, do_nothing);
+    if (!get_timeout_active(timer) || time < get_timeout_finish_time(timer))
+        enable_timeout_at(timer, time);
+}
+
+static void
 wait_for_socket(AsyncRequest *request)
 {
     const RemoteScan *scan = ((ForeignScanState *) request->requestee)->fdw_state;
+    TimestampTz deadline = query_deadline(scan->rows->query);
 
+    if (deadline != 0)
+        wake_at(deadline);
     (void) AddWaitEventToSet(((AppendState *) request->requestor)->as_eventset, WL_SOCKET_READABLE,
                              query_socket(scan->rows->query), NULL, request);
 }

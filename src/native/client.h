@@ -15,6 +15,11 @@
  */
 #define CHC_REVISION 54464
 
+typedef struct chc_version
+{
+    uint64_t major, minor, patch;
+} chc_version;
+
 typedef struct chc_login
 {
     const char *database; /* empty for the user's default */
@@ -83,6 +88,7 @@ typedef struct chc_packet
 typedef struct chc_client
 {
     chc_compression compression;
+    chc_version version;     /* of the server */
     chc_block header;        /* of the current query; no columns until it has arrived */
     chc_progress progress;   /* of the current query so far */
     uint64_t rows_received;  /* likewise */

@@ -61,7 +61,8 @@ int
 chc_receive_hello(chc_client *client, chc_error *err)
 {
     chc_input *in = &client->wire;
-    uint64_t kind, major, minor, revision, nrules;
+    chc_version *version = &client->version;
+    uint64_t kind, revision, nrules;
 
     CHC_TRY(start_packet(client, &kind, err));
     if (kind == 'H')
@@ -69,15 +70,16 @@ chc_receive_hello(chc_client *client, chc_error *err)
     if (kind != CHC_SERVER_HELLO)
         return chc_fail(err, CHC_ERR_PROTOCOL, "the port does not speak ClickHouse's native protocol");
     CHC_TRY(skip_fields(in, "s", err)); /* name */
-    CHC_TRY(chc_take_varint(in, &major, err));
-    CHC_TRY(chc_take_varint(in, &minor, err));
+    CHC_TRY(chc_take_varint(in, &version->major, err));
+    CHC_TRY(chc_take_varint(in, &version->minor, err));
     CHC_TRY(chc_take_varint(in, &revision, err));
     if (revision < CHC_REVISION)
         return chc_fail(err, CHC_ERR_UNSUPPORTED,
                         "ClickHouse %" PRIu64 ".%" PRIu64 " is too old: it speaks protocol revision %" PRIu64
                         ", and %d is needed",
-                        major, minor, revision, CHC_REVISION);
-    CHC_TRY(skip_fields(in, "ssv", err)); /* time zone, display name, patch version */
+                        version->major, version->minor, revision, CHC_REVISION);
+    CHC_TRY(skip_fields(in, "ss", err)); /* time zone, display name */
+    CHC_TRY(chc_take_varint(in, &version->patch, err));
     CHC_TRY(chc_take_varint(in, &nrules, err));
     if (nrules > MAX_PASSWORD_RULES)
         return chc_fail(err, CHC_ERR_PROTOCOL, "too many password rules");

@@ -98,7 +98,7 @@ make_changes(List *changes, bool later, Outcome *outcome)
     {
         const Change *change = lfirst(cell);
 
-        pool_give_back(pool_take_as(&change->destination.login)); /* a failure to connect leaves no doubt */
+        pool_give_back(pool_take(&change->destination.login, true)); /* a failure to connect leaves no doubt */
         *outcome = (Outcome){outcome->stored, change->destination.label, true, later || change != llast(changes)};
         run_change(change, StatementTimeout);
         note_stored(outcome);

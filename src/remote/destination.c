@@ -33,8 +33,8 @@ copy_destination(const Destination *destination)
 bool
 is_same_table(const Destination *a, const Destination *b)
 {
-    return same_table_name(a->name, b->name) && a->login.options.port == b->login.options.port &&
-           strcmp(a->login.options.host, b->login.options.host) == 0;
+    return same_table_name(a->name, b->name) &&
+           have_common_endpoint(a->login.options.endpoints, b->login.options.endpoints);
 }
 
 static bool

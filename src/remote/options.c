@@ -8,25 +8,23 @@
 #include "catalog/pg_foreign_table_d.h"
 #include "catalog/pg_user_mapping_d.h"
 #include "commands/defrem.h"
-#include "lib/stringinfo.h"
 #include "miscadmin.h"
-#include "parser/scansup.h"
-#include "utils/builtins.h"
-#include "utils/formatting.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
-#include "native/codec.h"
+#include "native/client.h"
+#include "remote/endpoint.h"
+#include "remote/option_values.h"
 #include "remote/options.h"
-#include "remote/user_settings.h"
 
 static const Options defaults = {
-    .host = "localhost",
-    .port = 9000,
+    .secure = SECURE_AUTO,
     .compression = COMPRESSION_AUTO,
     .connect_timeout_ms = 10000,
+    .receive_timeout_ms = 300000,
     .commit_timeout_ms = 300000,
+    .keepalives = {.are_on = true, .idle_ms = 60000, .interval_ms = 10000, .count = 6},
+    .tls = {.key_password = "", .min_version = TLS_1_2},
     .send_keys = true,
     .updatable = true,
     .user = "default",
@@ -35,156 +33,11 @@ static const Options defaults = {
     .final = true,
 };
 
-/* Stores the value in its field of Options. Returns NULL, or a hint if the value is bad. */
-typedef const char *(*OptionParser)(const char *value, void *field);
-
-static char *
-trimmed(const char *value)
-{
-    size_t len = strlen(value);
-
-    while (len > 0 && scanner_isspace(value[len - 1]))
-        len--;
-    for (; len > 0 && scanner_isspace(*value); len--)
-        value++;
-    return pnstrdup(value, len);
-}
-
-static char *
-folded(const char *value)
-{
-    return trimmed(asc_tolower(value, strlen(value)));
-}
-
-static const char *
-parse_verbatim(const char *value, void *field)
-{
-    *(const char **) field = value;
-    return NULL;
-}
-
-/* ClickHouse names may hold anything, even spaces at their ends. */
-static const char *
-parse_name(const char *value, void *field)
-{
-    return *value == '\0' ? "A name cannot be empty." : parse_verbatim(value, field);
-}
-
-static const char *
-parse_query(const char *value, void *field)
-{
-    char *sql = trimmed(value);
-
-    for (size_t len = strlen(sql); len > 0 && (sql[len - 1] == ';' || scanner_isspace(sql[len - 1])); len--)
-        sql[len - 1] = '\0';
-    return *sql == '\0' ? "Give a SELECT in ClickHouse's SQL." : parse_verbatim(sql, field);
-}
-
-static const char *
-parse_host(const char *value, void *field)
-{
-    char *host = trimmed(value);
-    size_t len = strlen(host);
-
-    if (len > 2 && host[0] == '[' && host[len - 1] == ']')
-        host = pnstrdup(host + 1, len - 2);
-
-    /* An IPv6 address has several colons. */
-    const char *colon = strchr(host, ':');
-
-    if (*host == '\0' || strpbrk(host, "/@,[] \t") != NULL || (colon != NULL && colon == strrchr(host, ':')))
-        return "Give one host name or IP address, not a URL. The port has its own option.";
-    return parse_verbatim(host, field);
-}
-
-static const char *
-parse_port(const char *value, void *field)
-{
-    char *end;
-    long port = strtol(trimmed(value), &end, 10);
-
-    if (*end != '\0' || port < 1 || port > PG_UINT16_MAX)
-        return "A port is a number from 1 to 65535. ClickHouse's native port is usually 9000.";
-    *(int *) field = (int) port;
-    return NULL;
-}
-
-static const char *
-parse_timeout(const char *value, void *field)
-{
-    char *text = folded(value);
-    bool has_unit = text[strspn(text, "0123456789.")] != '\0';
-
-    if (!parse_int(has_unit ? text : psprintf("%ss", text), field, GUC_UNIT_MS, NULL) || *(int *) field < 0)
-        return "Give a number of seconds, or a time with a unit such as \"500ms\". Zero means no limit.";
-    return NULL;
-}
-
-static const char *
-parse_boolean(const char *value, void *field)
-{
-    return parse_bool(trimmed(value), field) ? NULL : "Valid values are \"true\" and \"false\".";
-}
-
-static const char *
-parse_choice(const char *value, int *field, const struct config_enum_entry *choices, size_t count)
-{
-    const char *name = folded(value);
-    StringInfoData hint;
-
-    for (size_t i = 0; i < count; i++)
-    {
-        if (strcmp(name, choices[i].name) == 0)
-        {
-            *field = choices[i].val;
-            return NULL;
-        }
-    }
-    initStringInfo(&hint);
-    for (size_t i = 0; i < count; i++)
-        appendStringInfo(&hint, "%s\"%s\"", i == 0 ? "Valid values are " : ", ", choices[i].name);
-    return psprintf("%s.", hint.data);
-}
-
-static const char *
-parse_compression(const char *value, void *field)
-{
-    static const struct config_enum_entry methods[] = {
-        {"auto", COMPRESSION_AUTO, false},
-#ifndef CHC_NO_LZ4
-        {"lz4", CHC_COMP_LZ4, false},
-#endif
-#ifndef CHC_NO_ZSTD
-        {"zstd", CHC_COMP_ZSTD, false},
-#endif
-        {"none", CHC_COMP_NONE, false},
-    };
-
-    return parse_choice(value, field, methods, lengthof(methods));
-}
-
-static const char *
-parse_write_mode(const char *value, void *field)
-{
-    static const struct config_enum_entry modes[] = {
-        {"deferred", WRITE_DEFERRED, false},
-        {"immediate", WRITE_IMMEDIATE, false},
-    };
-
-    return parse_choice(value, field, modes, lengthof(modes));
-}
-
-static const char *
-parse_settings(const char *value, void *field)
-{
-    return parse_server_settings(value, field);
-}
-
 typedef struct OptionSpec
 {
     const char *name;
     Oid catalog;
-    OptionParser parse;
+    OptionParser *parse;
     size_t offset;
     const char *elsewhere; /* what other clients call it, for the hint */
 } OptionSpec;
@@ -192,11 +45,19 @@ typedef struct OptionSpec
 #define FIELD(name) offsetof(Options, name)
 
 static const OptionSpec specs[] = {
-    {"host", ForeignServerRelationId, parse_host, FIELD(host), "hostname"},
-    {"port", ForeignServerRelationId, parse_port, FIELD(port), NULL},
+    {"host", ForeignServerRelationId, parse_hosts, FIELD(endpoints), "hostname"},
+    {"port", ForeignServerRelationId, parse_ports, FIELD(ports), NULL},
+    {"secure", ForeignServerRelationId, parse_secure, FIELD(secure), "sslmode"},
+    {"sslrootcert", ForeignServerRelationId, parse_root_file, FIELD(tls.root_file), "ca_cert"},
+    {"min_tls_version", ForeignServerRelationId, parse_tls_version, FIELD(tls.min_version), "ssl_min_protocol_version"},
     {"dbname", ForeignServerRelationId, parse_name, FIELD(dbname), "database"},
     {"compression", ForeignServerRelationId, parse_compression, FIELD(compression), NULL},
     {"connect_timeout", ForeignServerRelationId, parse_timeout, FIELD(connect_timeout_ms), "timeout"},
+    {"receive_timeout", ForeignServerRelationId, parse_timeout, FIELD(receive_timeout_ms), "read_timeout"},
+    {"keepalives", ForeignServerRelationId, parse_boolean, FIELD(keepalives.are_on), NULL},
+    {"keepalives_idle", ForeignServerRelationId, parse_keepalive_time, FIELD(keepalives.idle_ms), NULL},
+    {"keepalives_interval", ForeignServerRelationId, parse_keepalive_time, FIELD(keepalives.interval_ms), NULL},
+    {"keepalives_count", ForeignServerRelationId, parse_keepalive_count, FIELD(keepalives.count), NULL},
     {"commit_timeout", ForeignServerRelationId, parse_timeout, FIELD(commit_timeout_ms), NULL},
     {"updatable", ForeignServerRelationId, parse_boolean, FIELD(updatable), "writable"},
     {"write_mode", ForeignServerRelationId, parse_write_mode, FIELD(write_mode), NULL},
@@ -205,6 +66,9 @@ static const OptionSpec specs[] = {
     {"user", UserMappingRelationId, parse_name, FIELD(user), "username"},
     {"password", UserMappingRelationId, parse_verbatim, FIELD(password), NULL},
     {"password_required", UserMappingRelationId, parse_boolean, FIELD(password_required), NULL},
+    {"sslcert", UserMappingRelationId, parse_file, FIELD(tls.cert_file), "client_cert"},
+    {"sslkey", UserMappingRelationId, parse_file, FIELD(tls.key_file), "client_key"},
+    {"sslpassword", UserMappingRelationId, parse_verbatim, FIELD(tls.key_password), NULL},
     {"dbname", ForeignTableRelationId, parse_name, FIELD(dbname), "database"},
     {"table_name", ForeignTableRelationId, parse_name, FIELD(table_name), "table"},
     {"query", ForeignTableRelationId, parse_query, FIELD(query), "sql"},
@@ -233,6 +97,19 @@ object_kind(Oid catalog)
     }
 }
 
+/* What users of other clients give, and no option here stands for. */
+static const char *
+explain_foreign_option(const char *name)
+{
+    if (strcmp(name, "driver") == 0)
+        return "Leave it out. chc_fdw always speaks the native protocol.";
+    if (strcmp(name, "engine") == 0)
+        return "Leave it out. chc_fdw asks ClickHouse for a table's engine.";
+    if (strcmp(name, "ssl") == 0 || strcmp(name, "tls") == 0)
+        return "The option \"secure\" of the server turns TLS on.";
+    return NULL;
+}
+
 static int
 edit_distance(const char *a, const char *b)
 {
@@ -246,7 +123,10 @@ suggest_option(const char *typed, Oid catalog)
     const char *name = folded(typed);
     const OptionSpec *nearest = NULL;
     int nearest_distance = PG_INT32_MAX;
+    const char *explanation = explain_foreign_option(name);
 
+    if (explanation != NULL)
+        return explanation;
     for (const OptionSpec *spec = specs; spec < specs + lengthof(specs); spec++)
     {
         int distance = Min(edit_distance(name, spec->name), edit_distance(name, spec->elsewhere));
@@ -301,19 +181,37 @@ apply_options(Options *into, List *options, Oid catalog)
     }
 }
 
+static void
+require_superuser(bool is_needed, const char *what, Oid catalog)
+{
+    if (is_needed && !superuser())
+        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE), errmsg("only a superuser may set option %s", what),
+                errdetail("Nor may anyone else alter a %s that has it.", object_kind(catalog)), hide_statement());
+}
+
+static void
+refuse_combination(bool is_present, const char *message)
+{
+    if (is_present)
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("%s", message), hide_statement());
+}
+
 void
 validate_options(List *options, Oid catalog)
 {
     Options parsed = defaults;
 
     apply_options(&parsed, options, catalog);
-    if (parsed.query != NULL && parsed.table_name != NULL)
-        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-                errmsg("options \"query\" and \"table_name\" cannot be used together"), hide_statement());
-    if (!parsed.password_required && !superuser())
-        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-                errmsg("only a superuser may set option \"password_required\" to false"),
-                errdetail("Nor may anyone else alter a user mapping that has it."), hide_statement());
+    require_superuser(!parsed.password_required, "\"password_required\" to false", catalog);
+    require_superuser(parsed.tls.root_file != NULL, "\"sslrootcert\"", catalog);
+    require_superuser(parsed.tls.cert_file != NULL, "\"sslcert\"", catalog);
+    require_superuser(parsed.tls.key_file != NULL, "\"sslkey\"", catalog);
+    refuse_combination(parsed.query != NULL && parsed.table_name != NULL,
+                       "options \"query\" and \"table_name\" cannot be used together");
+    refuse_combination(parsed.tls.key_file != NULL && parsed.tls.cert_file == NULL,
+                       "option \"sslkey\" needs option \"sslcert\"");
+    refuse_combination(list_length(parsed.ports) > 1 && list_length(parsed.ports) != list_length(parsed.endpoints),
+                       "option \"port\" must give one port, or one for each host");
 }
 
 Options
@@ -325,6 +223,45 @@ server_options(Oid serverid)
     return options;
 }
 
+static bool
+mentions_tls(List *options)
+{
+    ListCell *cell;
+
+    foreach(cell, options)
+    {
+        const char *name = lfirst_node(DefElem, cell)->defname;
+
+        if (strncmp(name, "ssl", 3) == 0 || strcmp(name, "min_tls_version") == 0)
+            return true;
+    }
+    return false;
+}
+
+/* One host that suggests TLS is enough for all, so that no failover is to plain text. */
+static void
+complete_endpoints(Options *options, bool is_tls_meant)
+{
+    ListCell *cell;
+
+    if (options->endpoints == NIL)
+        options->endpoints = list_make1(parse_endpoint("localhost"));
+    foreach(cell, options->endpoints)
+    {
+        Endpoint *endpoint = lfirst(cell);
+
+        if (endpoint->port == 0 && options->ports != NIL)
+            endpoint->port = list_nth_int(options->ports, foreach_current_index(cell) % list_length(options->ports));
+        is_tls_meant |= suggests_tls(endpoint);
+    }
+    if (options->secure == SECURE_AUTO)
+        options->secure = is_tls_meant;
+    foreach(cell, options->endpoints)
+        if (((Endpoint *) lfirst(cell))->port == 0)
+            ((Endpoint *) lfirst(cell))->port = options->secure ? SECURE_PORT : PLAIN_PORT;
+    options->ports = NIL;
+}
+
 Options
 login_options(const ForeignServer *server, const UserMapping *mapping)
 {
@@ -332,7 +269,38 @@ login_options(const ForeignServer *server, const UserMapping *mapping)
 
     apply_options(&options, server->options, ForeignServerRelationId);
     apply_options(&options, mapping->options, UserMappingRelationId);
+    complete_endpoints(&options, mentions_tls(server->options) || mentions_tls(mapping->options));
     return options;
+}
+
+Options
+copy_login_options(const Options *options)
+{
+    Options copy = *options;
+    const char **strings[] = {&copy.dbname,        &copy.user,         &copy.password,        &copy.tls.root_file,
+                              &copy.tls.cert_file, &copy.tls.key_file, &copy.tls.key_password};
+    ListCell *cell;
+
+    for (size_t i = 0; i < lengthof(strings); i++)
+        *strings[i] = *strings[i] != NULL ? pstrdup(*strings[i]) : NULL;
+    copy.endpoints = copy.settings = NIL;
+    foreach(cell, options->endpoints)
+    {
+        const Endpoint *endpoint = lfirst(cell);
+        Endpoint *kept = palloc(sizeof(*kept));
+
+        *kept = (Endpoint){pstrdup(endpoint->host), endpoint->port};
+        copy.endpoints = lappend(copy.endpoints, kept);
+    }
+    foreach(cell, options->settings)
+    {
+        const chc_setting *setting = lfirst(cell);
+        chc_setting *kept = palloc(sizeof(*kept));
+
+        *kept = (chc_setting){pstrdup(setting->name), pstrdup(setting->value), setting->flags};
+        copy.settings = lappend(copy.settings, kept);
+    }
+    return copy;
 }
 
 Options

@@ -6,7 +6,10 @@
 
 #include "foreign/foreign.h"
 
+#include "remote/socket.h"
+
 #define COMPRESSION_AUTO (-1)
+#define SECURE_AUTO (-1)
 
 typedef enum WriteMode
 {
@@ -18,14 +21,20 @@ typedef enum WriteMode
 typedef struct Options
 {
     /* server */
-    const char *host;
+    List *endpoints; /* of Endpoint. login_options gives each its port */
+    List *ports;
     const char *dbname; /* a table's overrides its server's; NULL means the ClickHouse user's default */
     List *settings;     /* of chc_setting */
-    int port;
-    int compression; /* a chc_compression, or COMPRESSION_AUTO */
+    int secure;         /* a bool, or SECURE_AUTO until login_options decides */
+    int compression;    /* a chc_compression, or COMPRESSION_AUTO */
     int connect_timeout_ms;
+    int receive_timeout_ms;
     int commit_timeout_ms;
+    Keepalives keepalives;
     bool send_keys;
+
+    /* server and user mapping */
+    TlsOptions tls;
 
     /* server or foreign table */
     int write_mode; /* a WriteMode */
@@ -50,6 +59,9 @@ Options server_options(Oid serverid);
 Options login_options(const ForeignServer *server, const UserMapping *mapping);
 Options table_options(Oid relid);
 Options column_options(Oid relid, AttrNumber attnum);
+
+/* Of a server and a user mapping, in CurrentMemoryContext. */
+Options copy_login_options(const Options *options);
 
 /* Raises an error unless every option belongs to objects of that catalog and has a good value. */
 void validate_options(List *options, Oid catalog);

@@ -5,12 +5,14 @@
 
 #include "catalog/pg_user_mapping_d.h"
 #include "miscadmin.h"
+#include "storage/ipc.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 
+#include "remote/failover.h"
 #include "remote/pool.h"
 #include "remote/user_settings.h"
 
@@ -27,6 +29,50 @@ pop_idle(Pool *pool)
     return dlist_container(Connection, node, dlist_pop_head_node(&pool->idle));
 }
 
+void
+pool_drop_idle(Pool *pool)
+{
+    while (pool->nidle > 0)
+        connection_close(pop_idle(pool));
+}
+
+static void
+void_pool(Pool *pool)
+{
+    pool->generation++;
+    pool->has_options = false;
+    pool->place = (Place){};
+    pool->checked_address = (SockAddr){};
+    pool->refused_settings = 0;
+    pool_drop_idle(pool);
+}
+
+int
+pool_disconnect(Oid serverid)
+{
+    HASH_SEQ_STATUS scan;
+    Pool *pool;
+    int count = 0;
+
+    if (pools == NULL)
+        return 0;
+    hash_seq_init(&scan, pools);
+    while ((pool = hash_seq_search(&scan)) != NULL)
+    {
+        if (OidIsValid(serverid) && pool->owner.serverid != serverid)
+            continue;
+        count += pool->nidle;
+        void_pool(pool);
+    }
+    return count;
+}
+
+static void
+say_goodbye(int code, Datum arg)
+{
+    (void) pool_disconnect(InvalidOid);
+}
+
 static void
 options_changed(Datum arg, int cache, uint32 hash)
 {
@@ -37,14 +83,8 @@ options_changed(Datum arg, int cache, uint32 hash)
     while ((pool = hash_seq_search(&scan)) != NULL)
     {
         /* A hash of 0 means that anything may have changed. */
-        if (hash != 0 && hash != (cache == FOREIGNSERVEROID ? pool->server_hash : pool->mapping_hash))
-            continue;
-        pool->generation++;
-        pool->has_options = false;
-        pool->password_is_checked = false;
-        pool->refused_settings = 0;
-        while (pool->nidle > 0)
-            connection_close(pop_idle(pool));
+        if (hash == 0 || hash == (cache == FOREIGNSERVEROID ? pool->server_hash : pool->mapping_hash))
+            void_pool(pool);
     }
 }
 
@@ -78,6 +118,7 @@ find_pool(Account account)
         pools = hash_create("chc_fdw pools", 8, &control, HASH_ELEM | HASH_BLOBS);
         CacheRegisterSyscacheCallback(FOREIGNSERVEROID, options_changed, 0);
         CacheRegisterSyscacheCallback(USERMAPPINGOID, options_changed, 0);
+        on_proc_exit(say_goodbye, 0);
     }
 
     Pool *pool = hash_search(pools, &mapping, HASH_FIND, NULL);
@@ -86,6 +127,8 @@ find_pool(Account account)
     {
         Pool fresh = {
             .mapping = mapping,
+            .owner = {account.serverid,
+                      mapping == mapping_of(InvalidOid, account.serverid) ? InvalidOid : account.userid},
             .mapping_hash = GetSysCacheHashValue1(USERMAPPINGOID, ObjectIdGetDatum(mapping)),
             .server_hash = GetSysCacheHashValue1(FOREIGNSERVEROID, ObjectIdGetDatum(account.serverid)),
         };
@@ -133,26 +176,32 @@ refuse_without_password(const char *server_name, const char *detail)
 
 /*
  * Without this, any user could borrow the trust that ClickHouse puts in this host's address. Having a password is not
- * proof enough: an account without one accepts any, and the protocol does not say whether it was looked at.
+ * proof enough: an account without one accepts any, and the protocol does not say whether it was looked at. Each host
+ * has accounts of its own.
  */
 static void
-require_password(Pool *pool, const char *server_name, const Options *options)
+require_password(const Connection *conn)
 {
-    if (*options->password == '\0')
-        refuse_without_password(server_name, "A non-superuser must give a password in the user mapping.");
-    if (!pool->password_is_checked && !connection_needs_password(server_name, options))
-        refuse_without_password(server_name, "A non-superuser cannot use a ClickHouse account that has no password.");
-    pool->password_is_checked = pool->has_options; /* which goes if they have changed meanwhile */
+    Pool *pool = conn->pool;
+
+    if (conn->generation == pool->generation && is_same_address(&conn->place.address, &pool->checked_address))
+        return;
+    if (!connection_needs_password(conn))
+        refuse_without_password(conn->server_name,
+                                "A non-superuser cannot use a ClickHouse account that has no password.");
+    if (conn->generation == pool->generation)
+        pool->checked_address = conn->place.address;
 }
 
 static bool
-is_alive(Connection *conn, const Options *options)
+is_alive(Connection *conn, bool must_answer)
 {
+    const Options *options = &conn->options;
     chc_error ignored;
 
     if (!socket_is_quiet(&conn->socket))
         return false;
-    if (!TimestampDifferenceExceeds(conn->idle_since, GetCurrentTimestamp(), PING_AFTER_MS))
+    if (!must_answer && !TimestampDifferenceExceeds(conn->idle_since, GetCurrentTimestamp(), PING_AFTER_MS))
         return true;
     socket_set_timeout(&conn->socket, options->connect_timeout_ms);
     if (chc_client_ping(&conn->client, &ignored) != CHC_OK)
@@ -167,82 +216,78 @@ pool_refused_settings(Account account)
     return find_pool(account)->refused_settings;
 }
 
-Connection *
-pool_take_as(const Login *login)
+static Connection *
+reuse_or_connect(const Login *login, bool must_answer)
 {
     Pool *pool = login->pool;
 
-    while (pool->generation == login->generation && pool->nidle > 0)
+    if (pool->generation == login->generation && pool->nidle > 0)
     {
         Connection *conn = pop_idle(pool);
 
         MemoryContextSetParent(conn->context, CurrentMemoryContext);
-        if (is_alive(conn, &login->options))
+        if (is_alive(conn, must_answer))
+        {
+            conn->idle_since = 0;
             return conn;
+        }
         connection_close(conn);
+        pool_drop_idle(pool);
     }
 
-    Connection *conn = connection_open(login->server_name, &login->options);
+    Place preferred = pool->generation == login->generation ? pool->place : (Place){};
+    Connection *conn = connect_to_any(login->server_name, &login->options, &preferred);
 
     conn->pool = pool;
     conn->generation = login->generation;
+    if (pool->generation == login->generation)
+        pool->place = conn->place;
     return conn;
 }
 
-/* It points into the pool, and so lasts until the next call. */
-static Login
-current_login(Account account)
+Connection *
+pool_take(const Login *login, bool must_answer)
+{
+    if (login->needs_password && *login->options.password == '\0')
+        refuse_without_password(login->server_name, "A non-superuser must give a password in the user mapping.");
+
+    Connection *conn = reuse_or_connect(login, must_answer);
+
+    if (login->needs_password)
+        require_password(conn);
+    return conn;
+}
+
+Login
+pool_peek(Account account)
 {
     bool is_superuser = superuser_arg(account.userid);
     Pool *pool;
 
     while (!(pool = find_pool(account))->has_options)
         read_options(pool, account);
-
-    Login login = {
-        .pool = pool, .generation = pool->generation, .server_name = pool->server_name, .options = pool->options};
-
-    if (pool->options.password_required && !is_superuser)
-        require_password(pool, pool->server_name, &pool->options);
-    return login;
-}
-
-Connection *
-pool_take(Account account)
-{
-    Login login = current_login(account);
-
-    return pool_take_as(&login);
+    return (Login){.pool = pool,
+                   .generation = pool->generation,
+                   .server_name = pool->server_name,
+                   .options = pool->options,
+                   .needs_password = pool->options.password_required && !is_superuser};
 }
 
 Login
 copy_login(const Login *login)
 {
     Login copy = *login;
-    ListCell *cell;
 
     copy.server_name = pstrdup(login->server_name);
-    copy.options.host = pstrdup(login->options.host);
-    copy.options.dbname = login->options.dbname != NULL ? pstrdup(login->options.dbname) : NULL;
-    copy.options.user = pstrdup(login->options.user);
-    copy.options.password = pstrdup(login->options.password);
-    copy.options.settings = NIL;
-    foreach(cell, login->options.settings)
-    {
-        const chc_setting *setting = lfirst(cell);
-        chc_setting *kept = palloc(sizeof(*kept));
-
-        *kept = (chc_setting){pstrdup(setting->name), pstrdup(setting->value), setting->flags};
-        copy.options.settings = lappend(copy.options.settings, kept);
-    }
+    copy.options = copy_login_options(&login->options);
     return copy;
 }
 
 Login
 pool_login(Account account)
 {
-    Login login = current_login(account);
-    Connection *conn = pool_take_as(&login);
+    Login login = pool_peek(account);
+    Connection *conn = pool_take(&login, false);
 
     login.compression = conn->client.compression;
     login.options.settings = user_settings(login.options.settings);
@@ -262,7 +307,7 @@ pool_give_back(Connection *conn)
     }
     chc_client_trim(&conn->client, KEEP_BUFFER_BYTES);
     socket_set_timeout(&conn->socket, 0);
-    conn->socket.patience_ms = 0;
+    connection_set_patience(conn, 0, false);
     conn->idle_since = GetCurrentTimestamp();
     MemoryContextSetParent(conn->context, TopMemoryContext);
     dlist_push_head(&pool->idle, &conn->node);

@@ -16,8 +16,9 @@ typedef struct Pool
 {
     Oid mapping; /* the hash key */
     uint32 mapping_hash, server_hash;
+    Account owner; /* of the mapping, so its userid is InvalidOid for PUBLIC */
 
-    /* As last read. They are replaced only by pool_take, since word of a change can come while they are in use. */
+    /* As last read. They are replaced only by pool_peek, since word of a change can come while they are in use. */
     MemoryContext context;
     const char *server_name;
     Options options;
@@ -26,12 +27,10 @@ typedef struct Pool
     bool has_options;  /* those above are of this generation */
     dlist_head idle;
     int nidle;
-    bool password_is_checked;  /* the server has been seen to refuse this user without one */
+    Place place;               /* of the last new connection. The next goes there too, and so sees its writes */
+    SockAddr checked_address;  /* one that has been seen to refuse this user without a password */
     unsigned refused_settings; /* the optional ones that the server has not let this user change */
 } Pool;
-
-/* A connection for that user, whose context is now a child of CurrentMemoryContext. Checks the user's privileges. */
-Connection *pool_take(Account account);
 
 /* What an account stood for at one time. It stays good if the server or the user mapping is altered or dropped. */
 typedef struct Login
@@ -41,7 +40,11 @@ typedef struct Login
     const char *server_name;
     Options options; /* its settings include the session's */
     chc_compression compression;
+    bool needs_password; /* the user may not have a connection that the server would give without one */
 } Login;
+
+/* It points into the pool, and so lasts until the next call. It lacks the compression and the session's settings. */
+Login pool_peek(Account account);
 
 /* Checks the user's privileges, and connects if need be. */
 Login pool_login(Account account);
@@ -49,8 +52,17 @@ Login pool_login(Account account);
 /* In CurrentMemoryContext. */
 Login copy_login(const Login *login);
 
-/* As pool_take. */
-Connection *pool_take_as(const Login *login);
+/*
+ * A connection whose context is now a child of CurrentMemoryContext. Checks the user's privileges. An idle one may
+ * have died unnoticed, unless must_answer is set.
+ */
+Connection *pool_take(const Login *login, bool must_answer);
+
+/* When one connection has died, the others most likely have too. */
+void pool_drop_idle(Pool *pool);
+
+/* Closes the server's idle connections, and the others once they are. InvalidOid means all. Returns their number. */
+int pool_disconnect(Oid serverid);
 
 unsigned pool_refused_settings(Account account);
 

@@ -4,17 +4,20 @@
 #include "postgres.h"
 
 #include "utils/memutils.h"
+#include "utils/timestamp.h"
 
 #include "convert/printable.h"
 #include "convert/varlena.h"
 #include "remote/exception.h"
 #include "remote/pool.h"
+#include "remote/progress.h"
 #include "remote/query.h"
 #include "remote/quote.h"
 #include "remote/user_settings.h"
 
 #define MAX_LOG_LINE 4096
 #define END_GRACE_MS 5
+#define NOTABLE_PAUSE_MS 1000
 
 struct RemoteQuery
 {
@@ -22,14 +25,18 @@ struct RemoteQuery
     Connection *conn;      /* NULL after an error */
     Request *request;      /* NULL unless it may be withdrawn, as others need not outlive the start */
     QueryStats stats;      /* the counts are the connection's for as long as there is one */
-    const char *sql;
+    ProgressEntry *progress;
+    const char *sql; /* NULL if errors may not quote it */
     Purpose purpose;
     const List *settings; /* the user's, at the start */
-    bool is_statement;    /* run for its effect. Its text is the user's own, and could hold a password */
+    bool is_statement;    /* run for its effect, whatever that is */
     chc_packet packet;    /* the last one received */
     size_t ncolumns;      /* of the header */
     bool is_ahead;        /* query_next has yet to look at the packet */
     bool is_withdrawn;
+    bool has_own_patience; /* and not that of receive_timeout */
+    TimestampTz heard_at;  /* when the last packet was taken */
+    long longest_pause_ms; /* in which the caller took none */
 };
 
 static void
@@ -37,8 +44,20 @@ show_remote_sql(void *arg)
 {
     const RemoteQuery *query = arg;
 
-    if (!query->is_statement)
+    if (query->sql != NULL)
         errcontext("remote SQL: %s", query->sql);
+}
+
+static const char *
+hint_for(const RemoteQuery *query, const chc_error *err)
+{
+    if (query->conn->socket.has_timed_out)
+        return query->has_own_patience ? NULL : "The option \"receive_timeout\" sets how long a server may be silent.";
+    if (query->purpose != PURPOSE_READ || query->longest_pause_ms < NOTABLE_PAUSE_MS ||
+        (err->code != CHC_ERR_IO && err->code != CHC_ERR_PROTOCOL))
+        return NULL;
+    return psprintf("The result was not read for %ld s. ClickHouse drops one after its setting send_timeout.",
+                    query->longest_pause_ms / 1000);
 }
 
 static void
@@ -53,7 +72,7 @@ raise_failure(RemoteQuery *query, const chc_error *err)
         explain_refused_setting(&conn->client.exception, conn->server_name);
         explain_refused_user_setting(&conn->client.exception, query->settings, conn->server_name);
     }
-    connection_raise(conn, err);
+    connection_raise(conn, err, hint_for(query, err));
     error_context_stack = context.previous;
 }
 
@@ -73,6 +92,8 @@ receive_one(RemoteQuery *query, chc_error *err)
     chc_packet *packet = &query->packet;
 
     CHC_TRY(chc_client_receive(&query->conn->client, packet, err));
+    query->heard_at = GetCurrentTimestamp();
+    progress_report(query->progress, query->conn);
     if (packet->kind == CHC_PACKET_WANTS_ROWS && query->purpose != PURPOSE_INSERT)
         return chc_fail(err, CHC_ERR_UNSUPPORTED, "the statement is an INSERT without its data");
     for (size_t row = 0; packet->kind == CHC_PACKET_LOG && row < packet->block.nrows; row++)
@@ -113,9 +134,13 @@ explain_failed_send(RemoteQuery *query, int status, chc_error *err)
 
     if (status != CHC_ERR_IO)
         return status;
+
+    bool has_timed_out = query->conn->socket.has_timed_out;
+
     socket_set_timeout(&query->conn->socket, END_GRACE_MS);
     if (receive(query, &cause) == CHC_ERR_SERVER)
         *err = cause;
+    query->conn->socket.has_timed_out = has_timed_out;
     query->conn->busy = true;
     return err->code;
 }
@@ -130,6 +155,7 @@ send_block(RemoteQuery *query, const char *table, chc_bytes frames, chc_error *e
         CHC_TRY(receive_one(query, err));
     if (!conn->busy)
         return chc_fail(err, CHC_ERR_PROTOCOL, "the query ended before it had all its data");
+    progress_report(query->progress, conn);
     return explain_failed_send(query, chc_client_send_block(&conn->client, table, frames, err), err);
 }
 
@@ -163,11 +189,33 @@ send_externals(RemoteQuery *query, List *externals, chc_error *err)
     return externals != NIL ? chc_client_end_data(&query->conn->client, err) : CHC_OK;
 }
 
+/* Whether it has no effect up to its header. An INSERT has sent no rows by then. */
+static bool
+is_repeatable(const RemoteQuery *query)
+{
+    return !query->is_statement && query->purpose != PURPOSE_CHANGE;
+}
+
+/* A running SELECT reports its progress ten times a second. Other statements may work for hours without a word. */
+static Connection *
+take_connection(RemoteQuery *query, const Request *request)
+{
+    Login login = request->login != NULL ? *request->login : pool_peek(request->account);
+    Connection *conn = pool_take(&login, !is_repeatable(query));
+
+    if (query->has_own_patience)
+        connection_set_patience(conn, request->patience_ms, false);
+    else
+        connection_set_patience(conn, login.options.receive_timeout_ms,
+                                query->is_statement || query->purpose != PURPOSE_READ);
+    conn->socket.received_bytes = conn->socket.sent_bytes = 0;
+    return conn;
+}
+
 static int
 send_and_receive(RemoteQuery *query, const Request *request, chc_error *err)
 {
-    Connection *conn = query->conn =
-        request->login != NULL ? pool_take_as(request->login) : pool_take(request->account);
+    Connection *conn = query->conn = take_connection(query, request);
     chc_query message = {.id = query->stats.id,
                          .sql = to_remote_encoding(request->sql),
                          .drops_rows = query->is_statement || request->purpose != PURPOSE_READ,
@@ -179,16 +227,15 @@ send_and_receive(RemoteQuery *query, const Request *request, chc_error *err)
         .aggregates = request->aggregates,
         .keeps_join_order = request->keeps_join_order,
         .of_user = request->login != NULL       ? request->login->options.settings
-                   : request->has_user_settings ? user_settings(conn->pool->options.settings)
+                   : request->has_user_settings ? user_settings(conn->options.settings)
                                                 : NIL,
     };
 
-    query->sql = pstrdup(request->sql);
+    query->sql = request->is_verbatim ? NULL : pstrdup(request->sql);
     query->settings = needs.of_user;
     next_query_id(query->stats.id);
     choose_settings(&message, &needs, conn->pool->refused_settings);
-    conn->socket.received_bytes = 0;
-    conn->socket.patience_ms = request->patience_ms;
+    query->progress = progress_start(conn->server_name, query->stats.id);
     conn->busy = true;
     CHC_TRY(chc_client_send_query(&conn->client, &message, err));
     CHC_TRY(send_externals(query, request->externals, err));
@@ -209,16 +256,37 @@ can_retry(const Connection *conn, Request *request)
            (refused & ~OPTIONAL_AGGREGATES) != 0;
 }
 
-/* Returns NULL if the request is withdrawn. */
+/* A server that has gone silent would be so again, but another host may not. */
+static bool
+can_reconnect(const RemoteQuery *query, const chc_error *err)
+{
+    const Connection *conn = query->conn;
+
+    return err->code == CHC_ERR_IO && is_repeatable(query) &&
+           (!conn->socket.has_timed_out || list_length(conn->options.endpoints) > 1);
+}
+
+/* Closes the connection before the query's memory goes. */
+static void
+hang_up(RemoteQuery *query)
+{
+    progress_end(query->progress);
+    connection_close(query->conn);
+    query->conn = NULL;
+}
+
+/* Returns NULL if the request is withdrawn. It reconnects only once, since the query may be what kills the server. */
 static RemoteQuery *
 begin(Request *request, bool is_statement)
 {
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "chc_fdw query", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     RemoteQuery *query = palloc0(sizeof(*query));
+    bool has_reconnected = false;
     chc_error err;
 
     query->context = context;
+    query->has_own_patience = request->patience_ms > 0;
     query->request = request->withdraws != NULL ? request : NULL;
     query->purpose = request->purpose;
     query->is_statement = is_statement;
@@ -229,6 +297,11 @@ begin(Request *request, bool is_statement)
 
         bool retries = err.code == CHC_ERR_SERVER && can_retry(query->conn, request);
 
+        if (!has_reconnected && can_reconnect(query, &err))
+        {
+            pool_drop_idle(query->conn->pool);
+            retries = has_reconnected = true;
+        }
         if (request->is_withdrawn || (!retries && withdraw(query, &err)))
         {
             MemoryContextDelete(context);
@@ -236,7 +309,7 @@ begin(Request *request, bool is_statement)
         }
         if (!retries)
             raise_failure(query, &err);
-        connection_close(query->conn);
+        hang_up(query);
         MemoryContextSwitchTo(context);
     }
     query->settings = NIL; /* they may not last */
@@ -250,7 +323,7 @@ query_start(Request *request)
     RemoteQuery *query = begin(request, false);
     chc_error err;
 
-    if (query != NULL && query->ncolumns != request->ncolumns)
+    if (query != NULL && !request->is_verbatim && query->ncolumns != request->ncolumns)
     {
         chc_set_error(&err, CHC_ERR_PROTOCOL, "the result does not have the %zu columns asked for", request->ncolumns);
         raise_failure(query, &err);
@@ -268,8 +341,10 @@ query_header(const RemoteQuery *query)
 static void
 advance(RemoteQuery *query, int (*take)(RemoteQuery *, chc_error *))
 {
+    long pause_ms = TimestampDifferenceMilliseconds(query->heard_at, GetCurrentTimestamp());
     chc_error err;
 
+    query->longest_pause_ms = Max(query->longest_pause_ms, pause_ms);
     PG_TRY();
     {
         if (take(query, &err) != CHC_OK && !withdraw(query, &err))
@@ -278,8 +353,7 @@ advance(RemoteQuery *query, int (*take)(RemoteQuery *, chc_error *))
     PG_CATCH();
     {
         query->stats = query_stats(query);
-        connection_close(query->conn);
-        query->conn = NULL;
+        hang_up(query);
         PG_RE_THROW();
     }
     PG_END_TRY();
@@ -317,6 +391,26 @@ pgsocket
 query_socket(const RemoteQuery *query)
 {
     return query->conn->socket.fd;
+}
+
+static int
+time_out(RemoteQuery *query, chc_error *err)
+{
+    return socket_time_out(&query->conn->socket, err);
+}
+
+TimestampTz
+query_deadline(RemoteQuery *query)
+{
+    int patience_ms = query->conn->socket.patience_ms;
+    TimestampTz deadline = TimestampTzPlusMilliseconds(query->heard_at, (int64) patience_ms);
+
+    if (patience_ms == 0)
+        return 0;
+    if (GetCurrentTimestamp() < deadline)
+        return deadline;
+    advance(query, time_out);
+    return 0;
 }
 
 void
@@ -393,7 +487,8 @@ query_run(Request *request)
 void
 query_execute(Account account, const char *sql)
 {
-    RemoteQuery *query = begin(&(Request){.account = account, .sql = sql, .has_user_settings = true}, true);
+    RemoteQuery *query =
+        begin(&(Request){.account = account, .sql = sql, .has_user_settings = true, .is_verbatim = true}, true);
 
     while (query->conn->busy)
         (void) query_next(query);

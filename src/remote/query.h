@@ -29,14 +29,15 @@ typedef struct Request
     const Login *login; /* NULL, or what to use instead of the account, with its settings */
     Purpose purpose;
     const char *sql; /* in the database's encoding */
-    size_t ncolumns;
+    size_t ncolumns; /* not checked if is_verbatim */
     List *externals;
-    int patience_ms;        /* as in a Socket */
+    int patience_ms;        /* as in a Socket, or 0 for the server's receive_timeout */
     const char *final;      /* the value of that setting, or NULL */
     bool is_refused_late;   /* a refusal may come from another server, so the start lasts until the first rows */
     bool aggregates;        /* the SQL does, and so needs the settings of OPTIONAL_AGGREGATES */
     bool keeps_join_order;  /* the server is not to choose its own */
     bool has_user_settings; /* send those of the server's option and of chc_fdw.settings */
+    bool is_verbatim;       /* the SQL is a user's own. It could hold a password, so errors do not quote it */
     bool is_withdrawn;      /* the caller will do without the result, so the server's exception is not raised */
 
     /*
@@ -72,6 +73,9 @@ const chc_block *query_next(RemoteQuery *query);
 /* Whether query_next need not wait for the server. If it must, the socket becomes readable. It voids the last rows. */
 bool query_is_ready(RemoteQuery *query);
 pgsocket query_socket(const RemoteQuery *query);
+
+/* For a caller that waits on that socket: when to give up, or 0 for never. Raises the error if that time has come. */
+TimestampTz query_deadline(RemoteQuery *query);
 
 /* For an INSERT: sends a block that is in frames. */
 void query_send(RemoteQuery *query, chc_bytes frames);

@@ -1,36 +1,51 @@
 /*
- * socket.h: a TCP connection whose every wait is a latch wait, so that cancel and statement_timeout end it.
+ * socket.h: a TCP connection, with or without TLS, whose every wait is a latch wait. So cancel and statement_timeout
+ * end it.
  */
 #ifndef CHC_REMOTE_SOCKET_H
 #define CHC_REMOTE_SOCKET_H
 
 #include "datatype/timestamp.h"
+#include "libpq/pqcomm.h"
 
 #include "native/input.h"
+#include "remote/tls.h"
 
-struct addrinfo;
+typedef struct Keepalives
+{
+    bool are_on;
+    int idle_ms, interval_ms, count; /* 0 for the system's default */
+} Keepalives;
 
 /* Initialize with (Socket) {.fd = PGINVALID_SOCKET}. */
 typedef struct Socket
 {
     pgsocket fd;
-    TimestampTz deadline;       /* 0 for none */
-    int patience_ms;            /* the longest that one wait may take; 0 for no limit */
-    bool aborting;              /* neither wait nor raise: what cannot be done at once fails */
-    bool is_drained;            /* the last call was a write, or a read that left nothing */
-    bool is_loopback;           /* the peer is on this machine */
-    uint64 received_bytes;      /* since the owner last cleared it */
-    struct addrinfo *addresses; /* while connecting */
+    Tls *tls;             /* NULL for plain text */
+    TimestampTz deadline; /* 0 for none */
+    int patience_ms;      /* the longest that one wait may take; 0 for no limit */
+
+    /* NULL, or asked when patience has run out. If it says yes, the wait starts again. */
+    bool (*is_worth_waiting)(const struct Socket *sock);
+
+    bool is_connecting; /* for the name of a wait */
+    bool aborting;      /* neither wait nor raise: what cannot be done at once fails */
+    bool is_drained;    /* the last call was a write, or a read that left nothing */
+    bool has_timed_out;
+    uint64 received_bytes, sent_bytes; /* since the owner last cleared them */
 } Socket;
 
-/* Tries each address of the host in turn. The timeout is for each, and stays in force as the deadline. */
-int socket_connect(Socket *sock, const char *host, int port, int timeout_ms, chc_error *err);
+int socket_connect(Socket *sock, const SockAddr *address, const Keepalives *keepalives, chc_error *err);
+int socket_start_tls(Socket *sock, const char *host, const TlsOptions *options, chc_error *err);
 
 /* I/O fails once this much time has passed. 0 means never. */
 void socket_set_timeout(Socket *sock, int timeout_ms);
 
-/* Neither bytes nor the end of the stream are waiting to be read. */
+/* Neither bytes nor the end of the stream are waiting to be read. When some come, the descriptor becomes readable. */
 bool socket_is_quiet(const Socket *sock);
+
+/* For a wait that is made elsewhere, and has run out of patience. It fails unless the descriptor is readable. */
+int socket_time_out(Socket *sock, chc_error *err);
 
 chc_io socket_io(Socket *sock);
 

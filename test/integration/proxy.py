@@ -48,7 +48,18 @@ class Proxy(Listener):
         self.client_fault = None
         self.from_server = bytearray()  # on the latest connection
         self.from_client = bytearray()
+        self.fatal_words = None  # a client that sends them is heard, and cut off without an answer
+        self.fatalities = 0
+        self.forgotten = set()
+        self.is_frozen = False
         super().__init__()
+
+    def forget_connections(self):
+        """As a server does that restarts behind a firewall: each ends only when its client next sends."""
+        self.forgotten.update(self.sockets)
+
+    def freeze(self):
+        self.is_frozen = True
 
     def serve(self, client):
         server = socket.create_connection(self.target)
@@ -57,23 +68,29 @@ class Proxy(Listener):
         up, down = (client, server, self.from_client, self.client_fault), (server, client, self.from_server, self.fault)
         for route in up, down:
             route[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            threading.Thread(target=pump, args=route, daemon=True).start()
+            threading.Thread(target=self.pump, args=(*route, route is up), daemon=True).start()
 
-
-def pump(source, sink, seen, fault):
-    with contextlib.suppress(OSError):
-        while data := bytearray(source.recv(65536)):
-            kind, offset = fault or (None, -1)
-            at = offset - len(seen)
-            seen += data
-            if not 0 <= at < len(data):
-                sink.sendall(data)
-            elif kind == "flip":
-                data[at] ^= 4
-                sink.sendall(data)
-            else:
-                sink.sendall(data[:at])
-                if kind == "stall":
+    def pump(self, source, sink, seen, fault, is_up):
+        with contextlib.suppress(OSError):
+            while data := bytearray(source.recv(65536)):
+                kind, offset = fault or (None, -1)
+                at = offset - len(seen)
+                seen += data
+                if self.is_frozen:
                     return
-                break
-    hang_up(sink)
+                if source in self.forgotten:
+                    break
+                if is_up and self.fatal_words and self.fatal_words in data:
+                    self.fatalities += 1
+                    hang_up(source)
+                if not 0 <= at < len(data):
+                    sink.sendall(data)
+                elif kind == "flip":
+                    data[at] ^= 4
+                    sink.sendall(data)
+                else:
+                    sink.sendall(data[:at])
+                    if kind == "stall":
+                        return
+                    break
+        hang_up(sink)

@@ -69,7 +69,13 @@ def test_a_cut_at_each_stage(db, proxy, side):
     sqlstate, length = commit(10**9)
     assert sqlstate == ""
     outcomes = {commit(offset)[0] for offset in offsets(0, length)}
-    assert outcomes - {""} == {"08006", "08007"}
+    assert "08007" in outcomes <= {"", "08006", "08007"}
+
+
+def test_a_cut_before_any_rows_are_sent_leaves_no_doubt(db, proxy):
+    db.run(ONE_TABLE)
+    proxy.fatal_words = b"INSERT INTO"
+    assert commit_and_judge(db, "a") == "08006"
 
 
 def test_damaged_rows_are_not_reported_as_stored(db, proxy):
