@@ -30,6 +30,43 @@ COMMENT ON FUNCTION chc_fdw_create_remote_table IS 'create the ClickHouse table 
 
 REVOKE ALL ON FUNCTION chc_fdw_create_remote_table FROM PUBLIC;
 
+CREATE FUNCTION chc_fdw_query(server text, sql text) RETURNS SETOF record
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+COMMENT ON FUNCTION chc_fdw_query IS 'the rows of a query in ClickHouse''s SQL';
+
+REVOKE ALL ON FUNCTION chc_fdw_query FROM PUBLIC;
+
+CREATE FUNCTION chc_fdw_check(foreign_table regclass)
+    RETURNS TABLE (severity text, column_name text, problem text, fix text)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT ROWS 10;
+
+COMMENT ON FUNCTION chc_fdw_check IS 'how a foreign table differs from its ClickHouse table';
+
+CREATE FUNCTION chc_fdw_get_connections()
+    RETURNS TABLE (server_name text, user_name text, host text, port integer, tls text, server_version text,
+                   in_use boolean, valid boolean)
+    AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED ROWS 10;
+
+COMMENT ON FUNCTION chc_fdw_get_connections IS 'this session''s connections to ClickHouse';
+
+CREATE FUNCTION chc_fdw_disconnect(server text) RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+COMMENT ON FUNCTION chc_fdw_disconnect IS 'close this session''s idle connections to a server';
+
+CREATE FUNCTION chc_fdw_disconnect_all() RETURNS integer
+    AS 'MODULE_PATHNAME', 'chc_fdw_disconnect' LANGUAGE C PARALLEL RESTRICTED;
+
+COMMENT ON FUNCTION chc_fdw_disconnect_all IS 'close this session''s idle connections to ClickHouse';
+
+CREATE FUNCTION chc_fdw_progress()
+    RETURNS TABLE (pid integer, server_name text, query_id text, started_at timestamptz, read_rows bigint,
+                   total_rows bigint, read_bytes bigint, received_rows bigint, received_bytes bigint, sent_bytes bigint)
+    AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED ROWS 10;
+
+COMMENT ON FUNCTION chc_fdw_progress IS 'the ClickHouse queries that all sessions are running';
+
 CREATE TYPE chc_fdw_level AS (path text, repetition integer, definition integer, value text);
 
 CREATE FUNCTION chc_fdw_shred(value anyelement, type text) RETURNS SETOF chc_fdw_level

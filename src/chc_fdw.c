@@ -15,9 +15,12 @@
 
 #include "deparse/rules.h"
 #include "exec/callbacks.h"
+#include "exec/check.h"
 #include "exec/create_table.h"
 #include "exec/key_source.h"
 #include "exec/level_functions.h"
+#include "exec/monitor.h"
+#include "exec/verbatim.h"
 #include "plan/callbacks.h"
 #include "plan/hook.h"
 #include "plan/remote_rel.h"
@@ -41,6 +44,11 @@ PG_FUNCTION_INFO_V1(chc_fdw_handler);
 PG_FUNCTION_INFO_V1(chc_fdw_validator);
 PG_FUNCTION_INFO_V1(chc_fdw_exec);
 PG_FUNCTION_INFO_V1(chc_fdw_create_remote_table);
+PG_FUNCTION_INFO_V1(chc_fdw_query);
+PG_FUNCTION_INFO_V1(chc_fdw_check);
+PG_FUNCTION_INFO_V1(chc_fdw_get_connections);
+PG_FUNCTION_INFO_V1(chc_fdw_disconnect);
+PG_FUNCTION_INFO_V1(chc_fdw_progress);
 PG_FUNCTION_INFO_V1(chc_fdw_shred);
 PG_FUNCTION_INFO_V1(chc_fdw_assemble);
 PG_FUNCTION_INFO_V1(chc_fdw_rules);
@@ -124,27 +132,81 @@ chc_fdw_exec(PG_FUNCTION_ARGS)
     PG_RETURN_VOID();
 }
 
+static Relation
+open_foreign_table(Oid relid)
+{
+    Relation table = relation_open(relid, AccessShareLock);
+
+    if (table->rd_rel->relkind != RELKIND_FOREIGN_TABLE)
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("\"%s\" is not a foreign table", RelationGetRelationName(table)));
+    return table;
+}
+
+static Oid
+usable_server_of(Relation table)
+{
+    return usable_server(GetForeignServer(GetForeignTable(RelationGetRelid(table))->serverid)->servername);
+}
+
 PGDLLEXPORT Datum
 chc_fdw_create_remote_table(PG_FUNCTION_ARGS)
 {
     if (PG_ARGISNULL(0))
         ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("the foreign table must not be null"));
 
-    Relation table = relation_open(PG_GETARG_OID(0), AccessShareLock);
+    Relation table = open_foreign_table(PG_GETARG_OID(0));
 
-    if (table->rd_rel->relkind != RELKIND_FOREIGN_TABLE)
-        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-                errmsg("\"%s\" is not a foreign table", RelationGetRelationName(table)));
     if (!has_privs_of_role(GetUserId(), table->rd_rel->relowner))
         aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, RelationGetRelationName(table));
 
-    Oid serverid = usable_server(GetForeignServer(GetForeignTable(RelationGetRelid(table))->serverid)->servername);
+    Oid serverid = usable_server_of(table);
     const char *sql = create_table_sql(table, fcinfo);
 
     PreventCommandIfReadOnly("chc_fdw_create_remote_table()");
     execute(serverid, sql);
     relation_close(table, NoLock);
     PG_RETURN_TEXT_P(cstring_to_text(sql));
+}
+
+PGDLLEXPORT Datum
+chc_fdw_query(PG_FUNCTION_ARGS)
+{
+    Account account = {usable_server(text_to_cstring(PG_GETARG_TEXT_PP(0))), GetUserId()};
+
+    return return_remote_rows(fcinfo, account, text_to_cstring(PG_GETARG_TEXT_PP(1)));
+}
+
+/* With USAGE on the server, the caller could import the table and see as much. */
+PGDLLEXPORT Datum
+chc_fdw_check(PG_FUNCTION_ARGS)
+{
+    Relation table = open_foreign_table(PG_GETARG_OID(0));
+    Datum result = list_differences(fcinfo, (Account){usable_server_of(table), GetUserId()}, table);
+
+    relation_close(table, AccessShareLock);
+    return result;
+}
+
+PGDLLEXPORT Datum
+chc_fdw_get_connections(PG_FUNCTION_ARGS)
+{
+    return list_connections(fcinfo);
+}
+
+/* Without an argument, it is chc_fdw_disconnect_all. */
+PGDLLEXPORT Datum
+chc_fdw_disconnect(PG_FUNCTION_ARGS)
+{
+    Oid serverid = PG_NARGS() > 0 ? get_foreign_server_oid(text_to_cstring(PG_GETARG_TEXT_PP(0)), false) : InvalidOid;
+
+    PG_RETURN_INT32(pool_disconnect(serverid));
+}
+
+PGDLLEXPORT Datum
+chc_fdw_progress(PG_FUNCTION_ARGS)
+{
+    return list_progress(fcinfo);
 }
 
 PGDLLEXPORT Datum

@@ -7,7 +7,6 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "catalog/heap.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "commands/comment.h"
@@ -22,8 +21,6 @@
 #include "exec/callbacks.h"
 #include "exec/import_types.h"
 #include "remote/catalog.h"
-
-static const char unspellable[] = "Its name cannot be written in this database's encoding.";
 
 typedef struct Import
 {
@@ -64,23 +61,6 @@ resolve_database(const ImportForeignSchemaStmt *stmt, Account account)
     return list_nth(names, index);
 }
 
-static bool
-is_system_column(const char *name)
-{
-    return SystemAttributeByName(name) != NULL;
-}
-
-/* Why the column cannot be imported as the next after `count` others, or NULL if it can. */
-static const char *
-column_obstacle(const RemoteColumn *column, int count)
-{
-    if (!column->name.is_exact)
-        return unspellable;
-    if (count == MaxHeapAttributeNumber)
-        return psprintf("A PostgreSQL table has at most %d columns.", MaxHeapAttributeNumber);
-    return type_obstacle(column_type(column));
-}
-
 static List *
 importable_columns(const RemoteTable *table)
 {
@@ -90,7 +70,9 @@ importable_columns(const RemoteTable *table)
     foreach(cell, table->columns)
     {
         RemoteColumn *column = lfirst(cell);
-        const char *obstacle = column_obstacle(column, list_length(columns));
+        const char *obstacle = list_length(columns) == MaxHeapAttributeNumber
+                                   ? psprintf("A PostgreSQL table has at most %d columns.", MaxHeapAttributeNumber)
+                                   : column_obstacle(column);
 
         if (obstacle == NULL)
             columns = lappend(columns, column);
@@ -102,7 +84,7 @@ importable_columns(const RemoteTable *table)
 }
 
 static void
-append_columns(StringInfo sql, const Import *import, const RemoteTable *table, const char *table_name, List *columns)
+append_columns(StringInfo sql, Import *import, const RemoteTable *table, const char *table_name, List *columns)
 {
     List *names = choose_local_names(column_names(columns), is_system_column);
     ListCell *cell, *name;
@@ -111,18 +93,12 @@ append_columns(StringInfo sql, const Import *import, const RemoteTable *table, c
     {
         const RemoteColumn *column = lfirst(cell);
         const char *local_name = lfirst(name);
-        const chc_type *type = column_type(column);
 
-        appendStringInfo(sql, "%s%s %s", cell != list_head(columns) ? ", " : "", quote_identifier(local_name),
-                         import_type(&import->target, type, psprintf("%s_%s", table_name, local_name)));
+        appendStringInfo(sql, "%s%s", cell != list_head(columns) ? ", " : "",
+                         import_column(&import->target, table_name, local_name, column));
         if (strcmp(local_name, column->name.text) != 0)
-        {
             ereport(NOTICE, errmsg("column \"%s\" of table \"%s\" is imported as \"%s\"", column->name.text,
                                    table->name.text, local_name));
-            appendStringInfo(sql, " OPTIONS (column_name %s)", quote_literal_cstr(column->name.text));
-        }
-        if (!chc_type_is_nullable(type))
-            appendStringInfoString(sql, " NOT NULL");
     }
 }
 
@@ -135,7 +111,7 @@ add_comment(Oid relid, int attnum, const char *comment)
 
 /* Its remote name is always given, so that it can be renamed or moved. */
 static void
-import_table(const Import *import, const RemoteTable *table, const char *local_name)
+import_table(Import *import, const RemoteTable *table, const char *local_name)
 {
     StringInfoData sql;
     ListCell *cell;
@@ -143,7 +119,7 @@ import_table(const Import *import, const RemoteTable *table, const char *local_n
     if (!table->name.is_exact || table->columns == NIL)
     {
         ereport(NOTICE, errmsg("skipping table \"%s\"", table->name.text),
-                errdetail("%s", table->name.is_exact ? "ClickHouse lists no columns for it." : unspellable));
+                errdetail("%s", table->name.is_exact ? "ClickHouse lists no columns for it." : UNSPELLABLE));
         return;
     }
     if (strcmp(local_name, table->name.text) != 0)
@@ -235,7 +211,7 @@ import_schema(ImportForeignSchemaStmt *stmt, Oid serverid)
     }
 
     Account account = {serverid, GetUserId()};
-    Import import = {.target = {stmt->local_schema, LookupCreationNamespace(stmt->local_schema), NIL},
+    Import import = {.target = {.schema = stmt->local_schema, .namespace = LookupCreationNamespace(stmt->local_schema)},
                      .server = stmt->server_name,
                      .database = resolve_database(stmt, account)};
     List *tables = fetch_tables(account, import.database, can_filter ? listed : NIL);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/heap.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
@@ -22,10 +23,12 @@
 
 #define MAX_FIELD_SHOWN 200
 
+/* By name, since it may not exist yet. */
 typedef struct Declared
 {
-    Oid type;
-    int32 typmod;
+    const char *sql;  /* of its elements, if it is an array */
+    const char *word; /* the same, for use in a name: integer, numeric_20_0 or hits_at_type */
+    bool is_array;
 } Declared;
 
 void
@@ -39,15 +42,21 @@ run_import_command(const char *sql)
 }
 
 static char *
-type_sql(Declared declared)
+type_sql(Oid type, int32 typmod)
 {
-    return format_type_extended(declared.type, declared.typmod, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
+    return format_type_extended(type, typmod, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
+}
+
+static char *
+declared_sql(Declared declared)
+{
+    return psprintf("%s%s", declared.sql, declared.is_array ? "[]" : "");
 }
 
 static void
-append_field(StringInfo fields, const char *name, Declared declared)
+append_field(StringInfo fields, const char *name, const char *type)
 {
-    appendStringInfo(fields, "%s%s %s", fields->len > 0 ? ", " : "", quote_identifier(name), type_sql(declared));
+    appendStringInfo(fields, "%s%s %s", fields->len > 0 ? ", " : "", quote_identifier(name), type);
 }
 
 /* What would follow AS in the statement that creates the type, or NULL if it has more to it than those that we make. */
@@ -60,7 +69,7 @@ existing_definition(Oid type, Form_pg_type form)
         return DomainHasConstraints(type) || get_typdefault(type) != NULL ||
                        form->typcollation != get_typcollation(form->typbasetype)
                    ? NULL
-                   : type_sql((Declared){form->typbasetype, form->typtypmod});
+                   : type_sql(form->typbasetype, form->typtypmod);
     if (form->typtype != TYPTYPE_COMPOSITE || get_rel_relkind(form->typrelid) != RELKIND_COMPOSITE_TYPE)
         return NULL;
 
@@ -75,7 +84,7 @@ existing_definition(Oid type, Form_pg_type form)
             continue;
         if (field->attcollation != get_typcollation(field->atttypid))
             return NULL;
-        append_field(&fields, NameStr(field->attname), (Declared){field->atttypid, field->atttypmod});
+        append_field(&fields, NameStr(field->attname), type_sql(field->atttypid, field->atttypmod));
     }
     return psprintf("(%s)", fields.data);
 }
@@ -108,48 +117,72 @@ is_relation_name(const ImportTarget *target, const char *name)
     return OidIsValid(get_relname_relid(name, target->namespace));
 }
 
-static Oid
-provide_type(const ImportTarget *target, const char *kind, const char *stem, const char *suffix, const char *definition)
+/* The statement that is planned for a type of that name, or NULL. */
+static const char *
+find_planned(const ImportTarget *target, const char *qualified_name)
+{
+    const char *words = psprintf(" %s AS ", qualified_name);
+    ListCell *cell;
+
+    foreach(cell, target->planned)
+        if (strncmp(strchr((char *) lfirst(cell) + strlen("CREATE "), ' '), words, strlen(words)) == 0)
+            return lfirst(cell);
+    return NULL;
+}
+
+/* Returns false if the name is taken by something else. */
+static bool
+provide_as(ImportTarget *target, const char *kind, const char *name, const char *definition)
+{
+    const char *qualified_name = quote_qualified_identifier(target->schema, name);
+    char *statement = psprintf("CREATE %s %s AS %s", kind, qualified_name, definition);
+    const char *planned = find_planned(target, qualified_name);
+    Oid type = find_type(target, name);
+
+    if (planned != NULL)
+        return strcmp(planned, statement) == 0;
+    if (OidIsValid(type))
+        return is_reusable(type, definition);
+    if (is_relation_name(target, name))
+        return false;
+    if (target->only_plans)
+        target->planned = lappend(target->planned, statement);
+    else
+        run_import_command(statement);
+    return true;
+}
+
+static Declared
+provide_type(ImportTarget *target, const char *kind, const char *stem, const char *suffix, const char *definition)
 {
     for (int attempt = strlen(stem) + strlen(suffix) < NAMEDATALEN ? 0 : 1;; attempt++)
     {
         const char *key = psprintf("%d %s %s", attempt, stem, definition);
         uint32 hash = hash_bytes((const unsigned char *) key, (int) strlen(key));
         const char *name = name_with_suffix(stem, attempt == 0 ? suffix : psprintf("_%08x%s", hash, suffix));
-        Oid type = find_type(target, name);
 
         CHECK_FOR_INTERRUPTS();
-        if (OidIsValid(type) && is_reusable(type, definition))
-            return type;
-        if (OidIsValid(type) || is_relation_name(target, name))
-            continue;
-        run_import_command(
-            psprintf("CREATE %s %s AS %s", kind, quote_qualified_identifier(target->schema, name), definition));
-        return find_type(target, name);
+        if (provide_as(target, kind, name, definition))
+            return (Declared){quote_qualified_identifier(target->schema, name), name, false};
     }
 }
 
-/* Such as integer, numeric_20_0 or hits_at_type. */
-static char *
-word_for(Declared declared)
+static Declared
+declare_built_in(Oid type, int32 typmod)
 {
-    if (declared.type >= FirstNormalObjectId)
-        return NameStr(((Form_pg_type) GETSTRUCT(SearchSysCacheCopy1(TYPEOID, declared.type)))->typname);
+    bool is_array = type_is_array(type);
+    const char *sql = type_sql(is_array ? get_element_type(type) : type, typmod);
+    const char *start = strchr(sql, '.') != NULL ? strchr(sql, '.') + 1 : sql;
+    char *word = pnstrdup(start, strcspn(start, ")"));
 
-    char *word = type_sql(declared);
-    char *start = strchr(word, '.') != NULL ? strchr(word, '.') + 1 : word;
-
-    start[strcspn(start, ")")] = '\0';
-    for (char *at = start; *at != '\0'; at++)
+    for (char *at = word; *at != '\0'; at++)
         if (!isalnum((unsigned char) *at))
             *at = '_';
-    return start;
+    return (Declared){sql, word, is_array};
 }
 
-static Declared declare(const ImportTarget *target, const chc_type *remote, const char *stem);
-
 static Declared
-declare_composite(const ImportTarget *target, const chc_type *tuple, const char *stem)
+declare_composite(ImportTarget *target, const chc_type *tuple, const char *stem)
 {
     List *names = local_field_names(tuple);
     StringInfoData fields;
@@ -159,37 +192,36 @@ declare_composite(const ImportTarget *target, const chc_type *tuple, const char 
     {
         const char *name = list_nth(names, i);
 
-        append_field(&fields, name, declare(target, &tuple->children[i], psprintf("%s_%s", stem, name)));
+        append_field(&fields, name, import_type(target, &tuple->children[i], psprintf("%s_%s", stem, name)));
     }
-    return (Declared){provide_type(target, "TYPE", stem, "_type", psprintf("(%s)", fields.data)), -1};
+    return provide_type(target, "TYPE", stem, "_type", psprintf("(%s)", fields.data));
 }
 
 static Declared
-declare(const ImportTarget *target, const chc_type *remote, const char *stem)
+declare(ImportTarget *target, const chc_type *remote, const char *stem)
 {
-    Declared declared;
+    Oid type;
+    int32 typmod;
 
     remote = chc_type_unwrap(remote);
-    if (imported_type(remote, &declared.type, &declared.typmod))
-        return declared;
+    if (imported_type(remote, &type, &typmod))
+        return declare_built_in(type, typmod);
     if (!chc_type_is_list(remote))
         return declare_composite(target, remote, stem);
 
     /* PostgreSQL has no arrays of arrays, but it has arrays of domains over them. */
-    declared = declare(target, remote->children, stem);
-    if (type_is_array(declared.type))
-    {
-        char *word = word_for((Declared){get_element_type(declared.type), declared.typmod});
+    Declared element = declare(target, remote->children, stem);
 
-        declared = (Declared){provide_type(target, "DOMAIN", word, "_array", type_sql(declared)), -1};
-    }
-    return (Declared){get_array_type(declared.type), declared.typmod};
+    if (element.is_array)
+        element = provide_type(target, "DOMAIN", element.word, "_array", declared_sql(element));
+    element.is_array = true;
+    return element;
 }
 
 char *
-import_type(const ImportTarget *target, const chc_type *remote, const char *stem)
+import_type(ImportTarget *target, const chc_type *remote, const char *stem)
 {
-    return type_sql(declare(target, remote, stem));
+    return declared_sql(declare(target, remote, stem));
 }
 
 static const char *
@@ -211,4 +243,27 @@ type_obstacle(const chc_type *remote)
     if (!chc_type_is_readable(remote))
         return psprintf("Its type %s is not supported.", printable_type(remote));
     return name_obstacle(remote);
+}
+
+const char *
+column_obstacle(const RemoteColumn *column)
+{
+    return column->name.is_exact ? type_obstacle(column_type(column)) : UNSPELLABLE;
+}
+
+bool
+is_system_column(const char *name)
+{
+    return SystemAttributeByName(name) != NULL;
+}
+
+char *
+import_column(ImportTarget *target, const char *table_name, const char *name, const RemoteColumn *column)
+{
+    const chc_type *type = column_type(column);
+    bool is_renamed = strcmp(name, column->name.text) != 0;
+
+    return psprintf("%s %s%s%s", quote_identifier(name), import_type(target, type, psprintf("%s_%s", table_name, name)),
+                    is_renamed ? psprintf(" OPTIONS (column_name %s)", quote_literal_cstr(column->name.text)) : "",
+                    chc_type_is_nullable(type) ? "" : " NOT NULL");
 }

@@ -62,7 +62,6 @@ make_readers(Rows *rows, List *positions, Oid viewer)
     const chc_column *parts = query_header(rows->query)->columns;
     chc_error err;
 
-    rows->readers = palloc(rows->ncolumns * sizeof(ColumnReader));
     for (int i = 0; i < rows->ncolumns; i++)
     {
         const Field *field = list_nth(rows->fields, i);
@@ -76,18 +75,13 @@ make_readers(Rows *rows, List *positions, Oid viewer)
     }
 }
 
-Rows *
-rows_open(ScanRequest *request, List *positions, Oid viewer)
+static Rows *
+rows_new(RemoteQuery *query, List *fields)
 {
-    RemoteQuery *query = request_start(request);
-
-    if (query == NULL)
-        return NULL;
-
     Rows *rows = palloc0(sizeof(*rows));
 
     rows->query = query;
-    rows->fields = request->statement.fields;
+    rows->fields = fields;
     rows->ncolumns = list_length(rows->fields);
     rows->capacity = Max(MIN_BATCH_ROWS, Min(MAX_BATCH_ROWS, BATCH_VALUES / Max(rows->ncolumns, 1)));
 
@@ -97,7 +91,40 @@ rows_open(ScanRequest *request, List *positions, Oid viewer)
     rows->limit = FIRST_BATCH_ROWS;
     rows->columns = palloc(rows->ncolumns * sizeof(chc_column));
     rows->arena = context_arena();
-    make_readers(rows, positions, viewer);
+    rows->readers = palloc(rows->ncolumns * sizeof(ColumnReader));
+    return rows;
+}
+
+Rows *
+rows_open(ScanRequest *request, List *positions, Oid viewer)
+{
+    RemoteQuery *query = request_start(request);
+    Rows *rows = query != NULL ? rows_new(query, request->statement.fields) : NULL;
+
+    if (rows != NULL)
+        make_readers(rows, positions, viewer);
+    return rows;
+}
+
+Rows *
+rows_as_declared(RemoteQuery *query, TupleDesc desc, const char *label)
+{
+    static Field plain;
+    List *fields = NIL;
+
+    for (int i = 0; i < desc->natts; i++)
+        fields = lappend(fields, &plain);
+
+    Rows *rows = rows_new(query, fields);
+
+    for (int i = 0; i < desc->natts; i++)
+    {
+        Form_pg_attribute column = TupleDescAttr(desc, i);
+        Declaration declared = {
+            .table = label, .column = NameStr(column->attname), .type = column->atttypid, .typmod = column->atttypmod};
+
+        reader_init(&rows->readers[i], &declared, i, query_header(query)->columns[i].type, rows->capacity);
+    }
     return rows;
 }
 

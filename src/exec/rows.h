@@ -37,6 +37,9 @@ typedef struct Rows
  */
 Rows *rows_open(ScanRequest *request, List *positions, Oid viewer);
 
+/* For a query whose columns are those of `desc`, one for one. Errors give the label as the table's name. */
+Rows *rows_as_declared(RemoteQuery *query, TupleDesc desc, const char *label);
+
 void rows_close(Rows *rows);
 
 /* Whether the next row, or the end, is there without waiting for the server. It voids the current row. */

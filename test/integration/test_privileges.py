@@ -1,5 +1,6 @@
 """Who may log in, and where passwords may appear."""
 import pytest
+from proxy import Proxy
 
 PROHIBITED = "2F003"
 
@@ -67,13 +68,63 @@ def test_a_view_uses_its_owners_mapping(db):
     assert db.run("TABLE theirs UNION ALL TABLE whoami") == [("default",), ("app",)]
 
 
-def test_exec_needs_a_grant_and_usage(db):
-    call = "SELECT chc_fdw_exec('ch', 'SELECT 1')"
+@pytest.mark.parametrize(
+    "function, call",
+    [("chc_fdw_exec", "('ch', 'SELECT 1')"), ("chc_fdw_query", "('ch', 'SELECT 1') AS t (n int)")],
+)
+def test_raw_sql_needs_a_grant_usage_and_a_password(db, function, call):
+    call = f"SELECT * FROM {function}{call}"
     as_alice(db, "user 'app', password 'secret'")
     assert "permission denied for function" in db.error(call).pgerror
-    db.run(f"RESET ROLE; GRANT EXECUTE ON FUNCTION chc_fdw_exec TO alice; SET ROLE alice; {call}")
+    db.run(f"RESET ROLE; GRANT EXECUTE ON FUNCTION {function} TO alice; SET ROLE alice; {call}")
+    db.run("ALTER USER MAPPING FOR alice SERVER ch OPTIONS (SET user 'trusted')")
+    assert db.error(call).pgcode == PROHIBITED
     db.run("RESET ROLE; REVOKE USAGE ON FOREIGN SERVER ch FROM alice; SET ROLE alice")
     assert "permission denied for foreign server" in db.error(call).pgerror
+
+
+def test_check_needs_usage(db):
+    as_alice(db, "user 'app', password 'secret'")
+    assert db.value("SELECT column_name FROM chc_fdw_check('whoami')") == "name"
+    db.run("RESET ROLE; REVOKE USAGE ON FOREIGN SERVER ch FROM alice; SET ROLE alice")
+    assert "permission denied for foreign server" in db.error("SELECT chc_fdw_check('whoami')").pgerror
+
+
+def test_only_a_superuser_names_files(db):
+    db.run("GRANT USAGE ON FOREIGN DATA WRAPPER chc_fdw TO alice")
+    as_alice(db, "user 'app'")
+    db.run("CREATE SERVER hers FOREIGN DATA WRAPPER chc_fdw OPTIONS (secure 'on', sslrootcert 'system')")
+    for statement in (
+        "CREATE SERVER s FOREIGN DATA WRAPPER chc_fdw OPTIONS (sslrootcert 'a')",
+        "ALTER SERVER hers OPTIONS (SET sslrootcert 'a')",
+        "ALTER USER MAPPING FOR alice SERVER ch OPTIONS (sslcert 'a')",
+        "ALTER USER MAPPING FOR alice SERVER ch OPTIONS (sslkey 'a')",
+    ):
+        assert db.error(statement).pgcode == "42501"
+    db.run("RESET ROLE; ALTER USER MAPPING FOR alice SERVER ch OPTIONS (sslcert 'a'); SET ROLE alice")
+    assert db.error("ALTER USER MAPPING FOR alice SERVER ch OPTIONS (SET user 'admin')").pgcode == "42501"
+
+
+def test_writes_need_a_password_too(db):
+    db.table("t", "n Int8")
+    db.run("GRANT ALL ON t TO alice")
+    as_alice(db, "user 'trusted', password 'any'")
+    for statement in "INSERT INTO t VALUES (1)", "DELETE FROM t", "TRUNCATE t":
+        assert db.error(statement).pgcode == PROHIBITED
+
+
+def test_each_host_must_demand_the_password(db):
+    with Proxy(db.clickhouse) as first, Proxy(db.clickhouse) as second:
+        db.run("ALTER SERVER ch OPTIONS (SET host %s)", f"127.0.0.1:{first.port},127.0.0.1:{second.port}")
+        as_alice(db, "user 'app', password 'secret'")
+        db.run("TABLE whoami")
+        first.drop_connections()
+        db.run("TABLE whoami")
+        assert first.accepted == 3
+        first.fault = ("cut", 0)
+        first.drop_connections()
+        db.run("TABLE whoami")
+        assert second.accepted == 2 and second.from_client.endswith(b"\x03app\x00")  # no password follows
 
 
 def test_exec_refuses_other_wrappers_and_read_only_transactions(db):

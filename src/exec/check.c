@@ -1,0 +1,290 @@
+/*
+ * check.c: compare a foreign table with the remote one. The fixes are meant to be run in the order of their rows.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/timestamp.h"
+
+#include "convert/names.h"
+#include "convert/printable.h"
+#include "deparse/source.h"
+#include "exec/check.h"
+#include "exec/fit.h"
+#include "exec/import_types.h"
+#include "remote/exception.h"
+#include "remote/quote.h"
+
+typedef struct Check
+{
+    ReturnSetInfo *result;
+    Relation table;
+    RemoteRelation remote;
+    ImportTarget target;
+    int nreported; /* of the planned types */
+    List *columns; /* the remote ones, and after each flattened Nested its members */
+    List *names;   /* of those */
+    Bitmapset *declared;
+    List *local_names; /* of the columns that stay */
+} Check;
+
+static const char error[] = "error", warning[] = "warning", note[] = "note";
+
+/* `action` is what follows the table's name in ALTER FOREIGN TABLE, or NULL if none would help. */
+static void
+report(Check *check, const char *severity, const char *column, const char *problem, const char *action)
+{
+    const char *texts[] = {severity, column, problem, NULL};
+    Datum values[lengthof(texts)];
+    bool nulls[lengthof(texts)];
+    StringInfoData fix;
+
+    initStringInfo(&fix);
+    while (check->nreported < list_length(check->target.planned))
+        appendStringInfo(&fix, "%s; ", (char *) list_nth(check->target.planned, check->nreported++));
+    if (action != NULL)
+        texts[3] =
+            psprintf("%sALTER FOREIGN TABLE %s %s;", fix.data,
+                     quote_qualified_identifier(check->target.schema, RelationGetRelationName(check->table)), action);
+    for (size_t i = 0; i < lengthof(texts); i++)
+    {
+        nulls[i] = texts[i] == NULL;
+        values[i] = nulls[i] ? 0 : CStringGetTextDatum(texts[i]);
+    }
+    tuplestore_putvalues(check->result->setResult, check->result->setDesc, values, nulls);
+}
+
+static char *
+set_option(List *options, const char *name, const char *value)
+{
+    const char *verb = "ADD";
+    ListCell *cell;
+
+    foreach(cell, options)
+        if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
+            verb = "SET";
+    return psprintf("%s %s %s", verb, name, quote_literal_cstr(value));
+}
+
+/* Goes on with the table whose name differs only in letter case, if there is one. */
+static bool
+find_misspelled_table(Check *check)
+{
+    TableName *name = &check->remote.name;
+    Account account = check->remote.account;
+    const char *problem = psprintf("ClickHouse has no table %s, or the user may not see it.", table_name_sql(*name));
+    const char *database = name->database != NULL ? name->database : fetch_default_database(account);
+    List *databases = fetch_databases_like(account, database), *tables = NIL;
+    List *options = GetForeignTable(check->remote.relid)->options;
+    int index = find_name(database, databases);
+    ListCell *cell;
+
+    database = index >= 0 ? list_nth(databases, index) : database;
+    foreach(cell, fetch_tables(account, database, list_make1((char *) name->table)))
+        tables = lappend(tables, ((RemoteTable *) lfirst(cell))->name.text);
+    index = find_name(name->table, tables);
+
+    TableName found = {database, index >= 0 ? list_nth(tables, index) : name->table};
+    bool is_other = strcmp(found.table, name->table) != 0 ||
+                    (index >= 0 && name->database != NULL && strcmp(found.database, name->database) != 0);
+
+    if (!is_other)
+        report(check, error, NULL, index < 0 ? problem : "ClickHouse lists no columns for the table.", NULL);
+    else
+        report(check, error, NULL, problem,
+               psprintf("OPTIONS (%s, %s)", set_option(options, "dbname", found.database),
+                        set_option(options, "table_name", found.table)));
+    *name = found;
+    return is_other;
+}
+
+/* A parameterized view's columns depend on its arguments. Returns false if there is nothing to compare with. */
+static bool
+load_columns(Check *check)
+{
+    const RemoteRelation *remote = &check->remote;
+    ListCell *cell;
+
+    if (remote->sql == NULL && parameter_columns(remote->relid) != NIL && definition_exists(remote))
+    {
+        report(check, note, NULL, "The columns of a parameterized view cannot be checked.", NULL);
+        return false;
+    }
+
+    List *columns = remote->sql != NULL ? describe_columns(remote->account, remote->sql)
+                                        : fetch_columns(remote->account, remote->name);
+
+    if (columns == NIL && !find_misspelled_table(check))
+        return false;
+    foreach(cell, columns != NIL ? columns : fetch_columns(remote->account, remote->name))
+        check->columns = list_concat(lappend(check->columns, lfirst(cell)), ((RemoteColumn *) lfirst(cell))->members);
+    check->names = column_names(check->columns);
+    return true;
+}
+
+static bool
+is_unknown_column(Request *request, const chc_exception *exception)
+{
+    return exception_sqlstate(exception) == ERRCODE_UNDEFINED_COLUMN;
+}
+
+/* A subcolumn or a virtual column is in no list. NULL if it is neither. */
+static const chc_type *
+probe_column(const Check *check, const char *name)
+{
+    const RemoteRelation *remote = &check->remote;
+    Request request = {.account = remote->account,
+                       .sql = psprintf("SELECT %s FROM %s LIMIT 0", quoted_name(name),
+                                       remote->sql != NULL ? remote->sql : table_name_sql(remote->name)),
+                       .ncolumns = 1,
+                       .has_user_settings = true,
+                       .withdraws = is_unknown_column};
+    RemoteQuery *query = strchr(name, '.') != NULL || *name == '_' ? query_start(&request) : NULL;
+
+    if (query == NULL)
+        return NULL;
+
+    chc_bytes found = query_header(query)->columns->type->name;
+    RemoteColumn column = {.type_name = {pnstrdup(found.data, found.len), found.len}};
+
+    query_end(query);
+    return column_type(&column);
+}
+
+static void
+check_type(Check *check, Form_pg_attribute column, const chc_type *remote)
+{
+    static const struct
+    {
+        const char *severity, *verdict;
+    } findings[] = {
+        [FIT_OTHER] = {note, "is not the imported type for"},
+        [FIT_PARTIAL] = {warning, "leaves out fields of"},
+        [FIT_NARROW] = {warning, "may not hold every value of"},
+        [FIT_NONE] = {error, "cannot be read from"},
+    };
+    const char *name = NameStr(column->attname);
+    const char *alter = psprintf("ALTER COLUMN %s", quote_identifier(name));
+    Fit fit = fit_of(remote, column->atttypid, column->atttypmod);
+
+    if (fit == FIT_NONE && type_obstacle(remote) != NULL)
+    {
+        report(check, error, name, type_obstacle(remote), psprintf("DROP COLUMN %s", quote_identifier(name)));
+        return;
+    }
+    if (fit != FIT_IMPORTED && type_obstacle(remote) == NULL)
+        report(check, findings[fit].severity, name,
+               psprintf("Type %s %s ClickHouse type %s.", format_type_with_typemod(column->atttypid, column->atttypmod),
+                        findings[fit].verdict, printable_type(remote)),
+               psprintf("%s TYPE %s", alter,
+                        import_type(&check->target, remote,
+                                    psprintf("%s_%s", RelationGetRelationName(check->table), name))));
+    if (column->attnotnull && chc_type_is_nullable(remote))
+        report(check, warning, name, "The remote column can be NULL.", psprintf("%s DROP NOT NULL", alter));
+    else if (!column->attnotnull && !chc_type_is_nullable(remote))
+        report(check, note, name, "The remote column cannot be NULL.", psprintf("%s SET NOT NULL", alter));
+}
+
+static void
+check_local_column(Check *check, Form_pg_attribute column)
+{
+    Oid relid = check->remote.relid;
+    char *name = NameStr(column->attname);
+    const char *remote_name = column_options(relid, column->attnum).column_name;
+    int index = find_name(remote_name, check->names);
+    const RemoteColumn *remote = index >= 0 ? list_nth(check->columns, index) : NULL;
+    const chc_type *type = remote != NULL ? column_type(remote) : probe_column(check, remote_name);
+
+    if (type == NULL)
+    {
+        report(check, error, name, psprintf("ClickHouse has no column \"%s\".", remote_name),
+               psprintf("DROP COLUMN %s", quote_identifier(name)));
+        return;
+    }
+    check->local_names = lappend(check->local_names, name);
+    if (remote != NULL)
+        check->declared = bms_add_member(check->declared, index);
+    if (remote != NULL && strcmp(remote->name.text, remote_name) != 0)
+        report(check, note, name, psprintf("ClickHouse spells the name \"%s\".", remote->name.text),
+               psprintf("ALTER COLUMN %s OPTIONS (%s)", quote_identifier(name),
+                        set_option(GetForeignColumnOptions(relid, column->attnum), "column_name", remote->name.text)));
+    check_type(check, column, type);
+}
+
+/* A flattened Nested is missing as a whole, unless some of its members are declared. */
+static List *
+undeclared_columns(const Check *check)
+{
+    List *missing = NIL;
+
+    for (int i = 0; i < list_length(check->columns); i++)
+    {
+        RemoteColumn *column = list_nth(check->columns, i);
+        int nmembers = list_length(column->members);
+        int next = bms_next_member(check->declared, i - 1);
+        bool is_by_member = next > i && next <= i + nmembers;
+
+        if (next != i && !is_by_member && column->origin != ORIGIN_EPHEMERAL)
+            missing = lappend(missing, column);
+        i += is_by_member ? 0 : nmembers;
+    }
+    return missing;
+}
+
+static char *
+free_name(Check *check, const char *remote_name)
+{
+    for (int number = 0;; number++)
+    {
+        char *name = name_with_suffix(remote_name, number > 0 ? psprintf("_%d", number) : "");
+        int index = find_name(name, check->local_names);
+
+        if (!is_system_column(name) && (index < 0 || strcmp(list_nth(check->local_names, index), name) != 0))
+            return llast(check->local_names = lappend(check->local_names, name));
+    }
+}
+
+static void
+report_undeclared(Check *check, const RemoteColumn *column)
+{
+    const char *obstacle = column_obstacle(column);
+    const char *problem = psprintf("ClickHouse has a column \"%s\" of type %s that is not declared.", column->name.text,
+                                   printable_type(column_type(column)));
+
+    if (obstacle != NULL)
+    {
+        report(check, note, column->name.text, psprintf("%s %s", problem, obstacle), NULL);
+        return;
+    }
+
+    const char *name = free_name(check, column->name.text);
+
+    report(
+        check, warning, name, problem,
+        psprintf("ADD COLUMN %s", import_column(&check->target, RelationGetRelationName(check->table), name, column)));
+}
+
+Datum
+list_differences(FunctionCallInfo fcinfo, Account account, Relation table)
+{
+    Oid namespace = RelationGetNamespace(table);
+    Check check = {.result = (ReturnSetInfo *) fcinfo->resultinfo,
+                   .table = table,
+                   .remote = remote_relation(account, RelationGetRelid(table)),
+                   .target = {.schema = get_namespace_name(namespace), .namespace = namespace, .only_plans = true}};
+    ListCell *cell;
+
+    InitMaterializedSRF(fcinfo, 0);
+    (void) definition_verify(&check.remote, GetCurrentTimestamp());
+    if (!load_columns(&check))
+        return (Datum) 0;
+    for (int i = 0; i < RelationGetNumberOfAttributes(table); i++)
+        if (!TupleDescAttr(RelationGetDescr(table), i)->attisdropped)
+            check_local_column(&check, TupleDescAttr(RelationGetDescr(table), i));
+    foreach(cell, undeclared_columns(&check))
+        report_undeclared(&check, lfirst(cell));
+    return (Datum) 0;
+}
