@@ -1,6 +1,5 @@
 /*
- * guarded_palloc.c: let ASan see the extension's allocations. sanitize.mk links this in the place of palloc and its
- * kin.
+ * guarded_palloc.c: let ASan see the extension's allocations. sanitize.mk links it in the place of palloc.
  *
  * A memory context cuts small chunks out of large blocks, and ASan knows only the blocks. But a large chunk gets a
  * block of its own, which goes back to malloc when it is freed or its context is reset. So each chunk is made that
@@ -13,7 +12,7 @@
 #include "nodes/memnodes.h"
 #include "utils/memutils.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
+/* NOLINTBEGIN(bugprone-reserved-identifier,misc-use-internal-linkage): these names are for the linker */
 void *__real_MemoryContextAllocExtended(MemoryContext context, Size size, int flags);
 
 static void *
@@ -43,4 +42,4 @@ WRAP(MemoryContextAlloc, (MemoryContext context, Size size), context, 0)
 WRAP(MemoryContextAllocZero, (MemoryContext context, Size size), context, MCXT_ALLOC_ZERO)
 WRAP(MemoryContextAllocHuge, (MemoryContext context, Size size), context, MCXT_ALLOC_HUGE)
 WRAP(MemoryContextAllocExtended, (MemoryContext context, Size size, int flags), context, flags)
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(bugprone-reserved-identifier,misc-use-internal-linkage) */
