@@ -12,7 +12,7 @@
 #include "nodes/memnodes.h"
 #include "utils/memutils.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,misc-use-internal-linkage): these names are for the linker */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,misc-use-internal-linkage): the linker needs these */
 void *__real_MemoryContextAllocExtended(MemoryContext context, Size size, int flags);
 
 static void *
@@ -42,4 +42,4 @@ WRAP(MemoryContextAlloc, (MemoryContext context, Size size), context, 0)
 WRAP(MemoryContextAllocZero, (MemoryContext context, Size size), context, MCXT_ALLOC_ZERO)
 WRAP(MemoryContextAllocHuge, (MemoryContext context, Size size), context, MCXT_ALLOC_HUGE)
 WRAP(MemoryContextAllocExtended, (MemoryContext context, Size size, int flags), context, flags)
-/* NOLINTEND(bugprone-reserved-identifier,misc-use-internal-linkage) */
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,misc-use-internal-linkage) */
