@@ -306,7 +306,8 @@ void
 aggregate_early(Query *original, bool by_outer_row)
 {
     if (!original->hasAggs || original->groupingSets != NIL || !reads_foreign_table(original) ||
-        has_outer_references((Node *) original) != by_outer_row || contain_volatile_functions((Node *) original))
+        has_outer_references((Node *) original) != by_outer_row || contain_volatile_functions((Node *) original) ||
+        has_whole_row(original))
         return;
 
     Eager eager = {.query = copyObject(original)};
@@ -315,7 +316,7 @@ aggregate_early(Query *original, bool by_outer_row)
     do
         flatten_aliases(query);
     while (merge_only_subquery(query));
-    if (has_whole_row(query) || !find_facts(&eager.facts, query))
+    if (!find_facts(&eager.facts, query))
         return;
     take_facts(&eager);
     if (!eager.is_joined || !is_worth_sending(&eager.facts, by_outer_row))

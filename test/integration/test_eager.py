@@ -91,3 +91,7 @@ def test_row_security_of_the_local_table_holds(mixed):
     )
     assert len(mixed.run("EXECUTE p")) == 4
     assert len(mixed.run("SET ROLE alice; EXECUTE p")) == 1
+
+
+def test_an_aggregate_of_a_subquerys_whole_rows(mixed):
+    same_answer(mixed, f"SELECT region, count(s), min(s::text) FROM (SELECT region, n {JOINED}) s GROUP BY 1")
