@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_proc_d.h"
 #include "foreign/fdwapi.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
@@ -27,13 +29,17 @@ static int nplanners; /* that are running under the hook */
 
 /* A foreign partition turns enable_partitionwise_aggregate on for its statement. */
 static PlannedStmt *
-plan_statement(Query *statement, const char *text, int options, ParamListInfo parameters)
+plan_statement(Query *statement, const char *text, volatile int options, ParamListInfo parameters)
 {
     bool was_partitionwise = enable_partitionwise_aggregate;
     PlannedStmt *volatile result = NULL;
 
-    if (sends_whole_statements)
+    if (sends_whole_statements && may_have_parts(statement))
+    {
+        if (max_parallel_hazard(statement) == PROPARALLEL_UNSAFE) /* the planner will not see into the parts */
+            options &= ~CURSOR_OPT_PARALLEL_OK;
         take_remote_parts(statement);
+    }
     nplanners++;
     PG_TRY();
     {

@@ -232,13 +232,17 @@ visit(Query *query, bool may_merge, bool rechecks)
         visit((Query *) lfirst_node(SubLink, cell)->subselect, true, rechecks);
 }
 
-void
-take_remote_parts(Query *statement)
+bool
+may_have_parts(Query *statement)
 {
     bool is_of_one_table = list_length(statement->rtable) == 1 && is_foreign_table(linitial(statement->rtable));
 
-    if (is_of_one_table ? !has_clause_for_hook(statement) : !reads_foreign_table(statement))
-        return;
+    return is_of_one_table ? has_clause_for_hook(statement) : reads_foreign_table(statement);
+}
+
+void
+take_remote_parts(Query *statement)
+{
     drop_unused_ctes(statement);
     visit(statement, false, false);
 }

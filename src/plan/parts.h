@@ -9,6 +9,9 @@
 
 #include "nodes/parsenodes.h"
 
+/* Quickly, for any statement. */
+bool may_have_parts(Query *statement);
+
 /* Changes the statement, as the planner may. */
 void take_remote_parts(Query *statement);
 

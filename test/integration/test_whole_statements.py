@@ -249,3 +249,13 @@ def test_other_extensions_see_the_statement(shop):
     assert shop.run("SELECT plans, calls, rows FROM pg_stat_statements WHERE query LIKE 'SELECT who%'") == [
         (2, 2, rows)
     ]
+
+
+def test_a_parallel_unsafe_function_in_a_part_keeps_the_statement_serial(shop):
+    shop.run(
+        """CREATE FUNCTION unsafe() RETURNS int STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN set_config('a.b', '1', true);
+           END $$; SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0"""
+    )
+    sql = "SELECT (SELECT count(*) FROM local.orders), (SELECT count(*) OVER () FROM regions WHERE id = {})"
+    assert "Gather" in str(shop.plan(sql.format(1)))
+    assert shop.run(sql.format("unsafe()")) == [(40, 1)]
