@@ -22,7 +22,7 @@ typedef struct Insert
     ExecProcNodeMtd run_as_usual;
     Oid userid;
     bool is_routed;
-    WCOKind policy;  /* for a routed row. PostgreSQL checks row security only in local partitions */
+    const ModifyTableState *router; /* NULL for an INSERT into the table itself */
     bool is_started; /* the rest is set at the first row, since a statement without rows needs no server */
 
     Sink sink;
@@ -63,7 +63,7 @@ begin_insert(ModifyTableState *node, ResultRelInfo *table)
         if (may_move_rows || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, named))
             insert->listed = lappend_int(insert->listed, attnum);
     insert->userid = writing_user(table, node->ps.state);
-    insert->policy = node->operation == CMD_UPDATE ? WCO_RLS_UPDATE_CHECK : WCO_RLS_INSERT_CHECK;
+    insert->router = node;
     insert->is_routed = table->ri_RootResultRelInfo != NULL && (triggers == NULL || !triggers->trig_insert_before_row);
 }
 
@@ -133,6 +133,29 @@ choose_columns(Insert *insert, const bool *isnull)
     MemoryContextSwitchTo(caller);
 }
 
+/* Whether the row may come from that command. Before PostgreSQL 17, a MERGE does not tell which action it is at. */
+static bool
+may_come_from(const ModifyTableState *router, CmdType command)
+{
+    if (router->operation != CMD_MERGE)
+        return router->operation == command;
+#if PG_VERSION_NUM >= 170000
+    return router->mt_merge_action->mas_action->commandType == command;
+#else
+    return router->mt_merge_subcommands & (command == CMD_INSERT ? MERGE_INSERT : MERGE_UPDATE);
+#endif
+}
+
+/* PostgreSQL checks row security only in local partitions. */
+static void
+check_policies(const ModifyTableState *router, ResultRelInfo *table, TupleTableSlot *row)
+{
+    if (may_come_from(router, CMD_INSERT))
+        ExecWithCheckOptions(WCO_RLS_INSERT_CHECK, table, row, router->ps.state);
+    if (may_come_from(router, CMD_UPDATE))
+        ExecWithCheckOptions(WCO_RLS_UPDATE_CHECK, table, row, router->ps.state);
+}
+
 /* In the per-tuple memory context. */
 static pg_attribute_always_inline TupleTableSlot *
 add_row(Insert *insert, EState *estate, ResultRelInfo *table, TupleTableSlot *row)
@@ -151,8 +174,8 @@ add_row(Insert *insert, EState *estate, ResultRelInfo *table, TupleTableSlot *ro
             raise_not_null(table->ri_RelationDesc, (AttrNumber) lfirst_int(cell));
     if (insert->constraints.checks != NIL || insert->constraints.partition_key != NIL)
         check_constraints(&insert->constraints, row, insert->unknown);
-    if (unlikely(table->ri_WithCheckOptions != NIL) && table->ri_RootResultRelInfo != NULL)
-        ExecWithCheckOptions(insert->policy, table, row, estate);
+    if (unlikely(table->ri_WithCheckOptions != NIL) && insert->router != NULL)
+        check_policies(insert->router, table, row);
     sink_add(&insert->sink, row->tts_values, row->tts_isnull);
     return row;
 }

@@ -108,3 +108,26 @@ def test_an_error_in_one_partition_ends_the_others(parted):
 def test_analyze_covers_all_partitions(parted):
     parted.run("ANALYZE events")
     assert parted.value("SELECT reltuples FROM pg_class WHERE oid = 'events'::regclass") == 20000
+
+
+@pytest.mark.parametrize("action", ["UPDATE", "INSERT"])
+def test_a_merge_into_a_foreign_partition_obeys_the_policy_of_its_action(db, action):
+    db.table("cold", "id Int32, n Int32", "id int, n int")
+    db.run(
+        """CREATE TABLE t (id int, n int) PARTITION BY RANGE (id); ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+           CREATE TABLE hot PARTITION OF t FOR VALUES FROM (0) TO (10); ALTER TABLE t ATTACH PARTITION cold DEFAULT;
+           INSERT INTO t VALUES (1, 0); CREATE POLICY reads ON t FOR SELECT USING (true);
+           CREATE POLICY updates ON t FOR UPDATE USING (true) WITH CHECK (n = 1);
+           CREATE POLICY inserts ON t FOR INSERT WITH CHECK (n = 2);
+           CREATE USER MAPPING FOR alice SERVER ch OPTIONS (user %s, password %s, password_required 'false');
+           GRANT ALL ON t TO alice; SET ROLE alice""",
+        *(db.clickhouse.user, db.clickhouse.password),
+    )
+    allowed, denied, clause = {
+        "UPDATE": (1, 2, "t.id = 1 WHEN MATCHED THEN UPDATE SET id = 20, n = new"),
+        "INSERT": (2, 1, "t.id = 2 WHEN NOT MATCHED THEN INSERT VALUES (20, new)"),
+    }[action]
+    merge = f"MERGE INTO t USING (SELECT %s AS new) one ON {clause}"
+    assert "row-level security" in db.error(merge, denied).pgerror
+    db.run(merge, allowed)
+    assert db.stored("n", "cold") == str(allowed)
