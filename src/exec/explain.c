@@ -15,6 +15,7 @@
 #include "exec/callbacks.h"
 #include "exec/change.h"
 #include "exec/scan.h"
+#include "plan/access.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/tree.h"
 
@@ -53,17 +54,38 @@ explain_notes(const RemoteScan *scan, ExplainState *es)
         ExplainPropertyList("Not Sent", notes, es);
 }
 
-/* A subquery's result is not known without running it, nor is a parameter in a generic plan that has no values. */
+/* As opposed to the statement's parameters. */
 static bool
-knows_values(const ForeignScanState *node)
+has_values_from_rows(const ForeignScanState *node)
 {
     ListCell *cell;
 
     foreach(cell, ((ForeignScan *) node->ss.ps.plan)->fdw_exprs)
-        if (!IsA(lfirst(cell), Param) || lfirst_node(Param, cell)->paramkind != PARAM_EXTERN ||
-            node->ss.ps.state->es_param_list_info == NULL)
-            return false;
-    return true;
+        if (!IsA(lfirst(cell), Param) || lfirst_node(Param, cell)->paramkind != PARAM_EXTERN)
+            return true;
+    return false;
+}
+
+/* A subquery's result is not known without running it, nor is a parameter in a generic plan that has no values. */
+static bool
+knows_values(const ForeignScanState *node)
+{
+    return ((ForeignScan *) node->ss.ps.plan)->fdw_exprs == NIL ||
+           (!has_values_from_rows(node) && node->ss.ps.state->es_param_list_info != NULL);
+}
+
+static void
+explain_sql(const ForeignScanState *node, const char *sql, ExplainState *es)
+{
+    const EState *estate = node->ss.ps.state;
+
+    if (!es->verbose || sql == NULL)
+        return;
+    if (!(estate->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY) && has_values_from_rows(node) &&
+        reads_hidden_data(estate->es_plannedstmt))
+        ExplainPropertyText("Remote Values", "may be from hidden rows, so the SQL is not shown", es);
+    else
+        ExplainPropertyText("Remote SQL", sql, es);
 }
 
 static void
@@ -124,8 +146,7 @@ explain_scan(ForeignScanState *node, ExplainState *es)
         explain_tables(scan, es);
     if (es->verbose && (node->ss.ps.state->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY))
         rehearse_scan(node, scan, es);
-    if (es->verbose && scan->sql != NULL)
-        ExplainPropertyText("Remote SQL", scan->sql, es);
+    explain_sql(node, scan->sql, es);
     if (es->verbose)
         explain_notes(scan, es);
     if (scan->plan.misses_preloading)
@@ -151,8 +172,7 @@ explain_change(ForeignScanState *node, ExplainState *es)
         rehearse_with_values(node, &statement, change->plan.query, change->parameters, es);
         sql = rehearse_change(node, statement.query);
     }
-    if (es->verbose && sql != NULL)
-        ExplainPropertyText("Remote SQL", sql, es);
+    explain_sql(node, sql, es);
 }
 
 void

@@ -66,7 +66,8 @@ mark_nulled(Node *expression, List *joins)
     return expression;
 }
 
-/* The planner needs an entry in the range table for each outer join. Like its own semi joins, ours have none. */
+/* The planner needs an entry in the range table for each outer or anti join. Like its own semi joins, ours have none.
+ */
 static Joins
 complete_joins(Query *query, FromExpr *from)
 {
@@ -80,7 +81,7 @@ complete_joins(Query *query, FromExpr *from)
     Joins all = {bms_union(left.tables, right.tables), list_concat(left.outer, right.outer)};
 
     join->quals = mark_nulled(join->quals, all.outer);
-    if (join->jointype == JOIN_LEFT || join->jointype == JOIN_FULL)
+    if (IS_OUTER_JOIN(join->jointype))
     {
         RangeTblEntry *entry = makeNode(RangeTblEntry);
         OuterJoin *outer = palloc(sizeof(*outer));

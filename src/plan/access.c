@@ -3,9 +3,12 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_class_d.h"
+#include "miscadmin.h"
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "utils/acl.h"
+#include "utils/rls.h"
 #include "utils/syscache.h"
 
 #include "plan/access.h"
@@ -27,8 +30,8 @@ move_privileges(Query *from, Query *to)
 
     foreach(cell, from->rtable)
     {
-        const RangeTblEntry *original = lfirst(cell);
-        Privileges *privileges = privileges_of(from, lfirst(cell));
+        RangeTblEntry *original = lfirst(cell);
+        Privileges *privileges = privileges_of(from, original);
 
         if (privileges == NULL)
             continue;
@@ -38,6 +41,8 @@ move_privileges(Query *from, Query *to)
 
         to->rteperminfos = lappend(to->rteperminfos, copyObject(privileges));
         entry->perminfoindex = list_length(to->rteperminfos);
+        if (original->relkind == RELKIND_VIEW) /* the planner checks a view's, and expects it to require something */
+            original->perminfoindex = 0;
 #else
         RangeTblEntry *entry = copyObject(privileges);
 #endif
@@ -81,4 +86,27 @@ may_read(const Query *query, RangeTblEntry *entry, Account account)
            (privileges == NULL || privileges->requiredPerms == 0 ||
             pg_class_aclcheck(entry->relid, account.userid, ACL_SELECT) == ACLCHECK_OK ||
             pg_attribute_aclcheck_all(entry->relid, account.userid, ACL_SELECT, ACLMASK_ANY) == ACLCHECK_OK);
+}
+
+bool
+reads_hidden_data(const PlannedStmt *plan)
+{
+#if PG_VERSION_NUM >= 160000
+    const List *all = plan->permInfos;
+#else
+    const List *all = plan->rtable;
+#endif
+    ListCell *cell;
+
+    foreach(cell, all)
+    {
+        const Privileges *privileges = lfirst(cell);
+
+        if (privileges->requiredPerms != 0 &&
+            (check_enable_rls(privileges->relid, InvalidOid, true) == RLS_ENABLED ||
+             (OidIsValid(privileges->checkAsUser) &&
+              pg_class_aclcheck(privileges->relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK)))
+            return true;
+    }
+    return false;
 }

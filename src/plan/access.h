@@ -5,6 +5,7 @@
 #define CHC_PLAN_ACCESS_H
 
 #include "nodes/pathnodes.h"
+#include "nodes/plannodes.h"
 
 #include "remote/pool.h"
 
@@ -26,5 +27,8 @@ RangeTblEntry *named_table(const PlannerInfo *root, const RelOptInfo *rel);
 bool is_partition(const PlannerInfo *root, const RelOptInfo *rel);
 
 bool may_read(const Query *query, RangeTblEntry *entry, Account account);
+
+/* Whether the plan reads rows or columns that a view or row security may keep from the current user. */
+bool reads_hidden_data(const PlannedStmt *plan);
 
 #endif

@@ -75,3 +75,18 @@ def test_hidden_rows_reach_no_function_and_cause_no_error(shop, source):
     )
     for condition in "peek(n)", "6 / n > 0":
         assert shop.run(f"SELECT DISTINCT count(*) OVER () FROM {source} WHERE {condition}") == [(33,)]
+
+
+@pytest.mark.parametrize("source", ["barrier", "policed"])
+def test_explain_shows_no_value_of_a_hidden_row(shop, source):
+    shop.run(
+        """CREATE TABLE policed AS SELECT 'secret' AS token; ALTER TABLE policed ENABLE ROW LEVEL SECURITY;
+           CREATE POLICY known ON policed USING ((SELECT count(*) FROM people WHERE name = token) > 0);
+           CREATE TABLE tokens AS TABLE policed;
+           CREATE VIEW barrier WITH (security_barrier) AS SELECT id FROM people WHERE name = (TABLE tokens);
+           GRANT SELECT ON barrier, policed TO alice"""
+    )
+    assert "secret" in str(shop.plan("TABLE barrier", "ANALYZE, VERBOSE"))
+    shop.run("SET ROLE alice")
+    (scan,) = shop.scans(f"TABLE {source}", "ANALYZE, VERBOSE")
+    assert "hidden rows" in scan["Remote Values"] and "secret" not in str(scan)
