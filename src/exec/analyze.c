@@ -83,7 +83,7 @@ open_sample(Relation table, double share)
     {
         Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), i);
 
-        if (column->attisdropped)
+        if (!is_remote_column(column))
             continue;
         (void) add_output(query, column_of(1, column));
         positions = lappend_int(positions, i);

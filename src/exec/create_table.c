@@ -15,6 +15,7 @@
 #include "exec/remote_types.h"
 #include "remote/catalog.h"
 #include "remote/quote.h"
+#include "rewrite/build.h"
 
 enum
 {
@@ -82,7 +83,7 @@ column_definitions(Relation table, Jsonb *types)
     uint32 ngiven = 0;
 
     for (int i = 0; i < desc->natts && (types == NULL || JB_ROOT_IS_OBJECT(types)); i++)
-        if (!TupleDescAttr(desc, i)->attisdropped)
+        if (is_remote_column(TupleDescAttr(desc, i)))
             columns = lappend(columns, column_definition(table, TupleDescAttr(desc, i), types, &ngiven));
     if (types != NULL && (!JB_ROOT_IS_OBJECT(types) || ngiven < JB_ROOT_COUNT(types)))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid value for argument \"types\""),

@@ -11,6 +11,7 @@
 #include "exec/left_out.h"
 #include "plan/modify_plan.h"
 #include "remote/defaults.h"
+#include "rewrite/build.h"
 
 static Form_pg_attribute
 attribute_of(const WriteTarget *target, int attnum)
@@ -85,9 +86,7 @@ find_left_out(const WriteTarget *target, ResultRelInfo *table, List *listed, Lis
         const RemoteColumn *generated =
             attribute->attgenerated ? find_target_column(target, (AttrNumber) attnum) : NULL;
 
-        if (attribute->attisdropped ||
-            (attribute->attgenerated &&
-             (generated == NULL || is_computed(generated) || attribute->attgenerated != ATTRIBUTE_GENERATED_STORED)))
+        if (!is_remote_column(attribute) || (attribute->attgenerated && (generated == NULL || is_computed(generated))))
             continue;
         if (attribute->attgenerated ||
             (list_member_int(listed, attnum) && !list_member_int(in_values.columns, attnum)) ||

@@ -7,6 +7,8 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "exec/constraints.h"
@@ -17,6 +19,14 @@
 
 #define BLOCK_BYTES ((size_t) 1024 * 1024)
 
+/* An assigned column that has one. */
+typedef struct Domain
+{
+    int position;
+    Oid type;
+    void *cache;
+} Domain;
+
 typedef struct Survey
 {
     const WriteTarget *target;
@@ -25,6 +35,7 @@ typedef struct Survey
     BlockWriter *writer;
     TupleTableSlot *row;
     List *positions; /* in the row, for each target of the scan */
+    List *domains;   /* of Domain */
 } Survey;
 
 static void
@@ -73,12 +84,35 @@ scan_query(Survey *survey)
     return query;
 }
 
+static List *
+domains_of(TupleDesc desc, List *attnums)
+{
+    List *domains = NIL;
+    ListCell *cell;
+
+    foreach(cell, attnums)
+    {
+        Domain domain = {lfirst_int(cell) - 1, .type = TupleDescAttr(desc, lfirst_int(cell) - 1)->atttypid};
+
+        if (getBaseType(domain.type) != domain.type)
+            domains = lappend(domains, memcpy(palloc(sizeof(domain)), &domain, sizeof(domain)));
+    }
+    return domains;
+}
+
 static void
 check_row(const Survey *survey)
 {
     TupleTableSlot *row = survey->row;
     ListCell *cell;
 
+    foreach(cell, survey->domains)
+    {
+        Domain *domain = lfirst(cell);
+
+        domain_check(row->tts_values[domain->position], row->tts_isnull[domain->position], domain->type, &domain->cache,
+                     row->tts_mcxt);
+    }
     foreach(cell, survey->plan->assigned)
         if (row->tts_isnull[lfirst_int(cell) - 1] &&
             TupleDescAttr(row->tts_tupleDescriptor, lfirst_int(cell) - 1)->attnotnull)
@@ -139,6 +173,7 @@ survey_rows(ForeignScanState *node, const WriteTarget *target, const ChangePlan 
                      .plan = plan,
                      .constraints = table_constraints(node->resultRelInfo, estate, false),
                      .writer = target_writer(target, plan->assigned),
+                     .domains = domains_of(RelationGetDescr(target->table), plan->assigned),
                      .row = ExecInitExtraTupleSlot(estate, RelationGetDescr(target->table), &TTSOpsVirtual)};
     ScanRequest *request = palloc0(sizeof(*request));
     uint64 count = 0;

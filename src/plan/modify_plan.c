@@ -4,6 +4,8 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/pg_type_d.h"
+#include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
@@ -11,6 +13,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
@@ -18,6 +21,7 @@
 #include "plan/modify_plan.h"
 #include "plan/seal.h"
 #include "remote/options.h"
+#include "rewrite/build.h"
 
 ChangePlan
 change_plan_of(const ForeignScan *plan)
@@ -49,7 +53,8 @@ columns_read(Node *expressions, Relation table)
         if (lfirst_node(Var, cell)->varattno >= 0)
             read = bms_add_member(read, lfirst_node(Var, cell)->varattno);
     for (int attnum = 1; attnum <= desc->natts; attnum++)
-        if (!TupleDescAttr(desc, attnum - 1)->attisdropped && (bms_is_member(attnum, read) || bms_is_member(0, read)))
+        if (is_remote_column(TupleDescAttr(desc, attnum - 1)) &&
+            (bms_is_member(attnum, read) || bms_is_member(0, read)))
             attnums = lappend_int(attnums, attnum);
     return attnums;
 }
@@ -80,32 +85,81 @@ find_scan(Plan *plan, Index varno)
     return found;
 }
 
+static Node *
+is_oid(Expr *value, Oid oid)
+{
+    Const *wanted = makeConst(OIDOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(oid), false, true);
+
+    return (Node *) makeFuncExpr(F_OIDEQ, BOOLOID, list_make2(value, wanted), InvalidOid, InvalidOid,
+                                 COERCE_EXPLICIT_CALL);
+}
+
+/*
+ * For each row that it returns, the scan gives one of NULLs, from which no node may compute the new values. A node that
+ * also has the rows of other tables tells them by tableoid.
+ */
+static void
+skip_new_values(Plan *plan, Index varno, Oid relid)
+{
+    ListCell *cell;
+
+    if (find_scan(plan, varno) == NULL)
+        return;
+    if (IsA(plan, Append))
+    {
+        foreach(cell, ((Append *) plan)->appendplans)
+            skip_new_values(lfirst(cell), varno, relid);
+        return;
+    }
+
+    AttrNumber table = ExecFindJunkAttributeInTlist(plan->targetlist, "tableoid");
+
+    foreach(cell, plan->targetlist)
+    {
+        TargetEntry *entry = lfirst(cell) = flatCopyTargetEntry(lfirst(cell));
+        Node *value = (Node *) entry->expr;
+
+        if (entry->resjunk || !contain_var_clause(value) || IsA(value, Var))
+            continue;
+        entry->expr = (Expr *) (table == InvalidAttrNumber
+                                    ? null_like(value)
+                                    : make_case(is_oid(get_tle_by_resno(plan->targetlist, table)->expr, relid),
+                                                null_like(value), value));
+    }
+    if (IsA(plan, Result))
+        skip_new_values(outerPlan(plan), varno, relid);
+}
+
+/* The scan that comes before the change checks each new value against its column's domain. */
+static Node *
+without_domain_check(Expr *value)
+{
+    const CoerceToDomain *cast = (CoerceToDomain *) value;
+
+    if (!IsA(value, CoerceToDomain))
+        return (Node *) value;
+    return applyRelabelType((Node *) cast->arg, cast->resulttype, cast->resulttypmod, cast->resultcollid,
+                            cast->coercionformat, cast->location, false);
+}
+
 static bool
 plan_change(PlannerInfo *root, ModifyTable *plan, Index varno, int index)
 {
     ForeignScan *scan = plan->operation != CMD_INSERT ? find_scan(outerPlan(plan), varno) : NULL;
     const RemoteRel *remote = scan != NULL ? find_base_rel(root, (int) varno)->fdw_private : NULL;
     List *entries = NIL, *assigned = NIL, *values = NIL;
-    ListCell *cell;
 
     if (remote == NULL || scan->scan.plan.qual != NIL || remote->has_arguments)
         return false;
     if (plan->operation == CMD_UPDATE)
         get_translated_update_targetlist(root, varno, &entries, &assigned);
     for (int i = 0; i < list_length(assigned); i++)
-        values = lappend(values, list_nth_node(TargetEntry, entries, i)->expr);
+        values = lappend(values, without_domain_check(list_nth_node(TargetEntry, entries, i)->expr));
 
     Relation table = table_open(planner_rt_fetch(varno, root)->relid, NoLock);
     List *returning = plan->returningLists != NIL ? list_nth(plan->returningLists, index) : NIL;
 
-    foreach(cell, scan->scan.plan.targetlist) /* the new values are not computed here */
-    {
-        TargetEntry *entry = lfirst(cell) = flatCopyTargetEntry(lfirst(cell));
-
-        if (!entry->resjunk && contain_var_clause((Node *) entry->expr) && !IsA(entry->expr, Var))
-            entry->expr =
-                (Expr *) makeNullConst(exprType((Node *) entry->expr), exprTypmod((Node *) entry->expr), InvalidOid);
-    }
+    skip_new_values(outerPlan(plan), varno, RelationGetRelid(table));
     scan->operation = plan->operation;
     scan->resultRelation = varno;
     scan->fdw_exprs = scan->fdw_recheck_quals = NIL;
@@ -127,6 +181,10 @@ why_not_sent(PlannerInfo *root, ModifyTable *plan, Index varno)
         return psprintf("this is not sent: %s", strVal(linitial(remote->notes)));
     if (has_row_triggers(root, varno, plan->operation))
         return "the table has a row trigger for it";
+#if PG_VERSION_NUM >= 180000
+    if (contain_vars_returning_old_or_new((Node *) root->parse->returningList))
+        return "RETURNING says OLD or NEW";
+#endif
     return "PostgreSQL needs each row, as for a generated column, a view's check option or a transition table";
 }
 

@@ -87,7 +87,8 @@ table_columns(PlannerInfo *root, const RelOptInfo *rel, List *expressions, bool 
     {
         Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), attnum - 1);
 
-        if (!column->attisdropped && (*whole_row || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, used)))
+        if (is_remote_column(column) &&
+            (*whole_row || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, used)))
             vars = lappend(vars, column_of((int) rel->relid, column));
     }
     table_close(table, NoLock);

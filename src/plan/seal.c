@@ -99,7 +99,7 @@ static bool
 would_be_computed_early(Node *node, const Seal *seal)
 {
     return seal->is_in_branch && !IsA(node, List) && !IsA(node, TargetEntry) && !IsA(node, CaseWhen) &&
-           !IsA(strip_implicit_coercions(node), Param) && !contain_var_clause(node) &&
+           !is_json_clause(node) && !IsA(strip_implicit_coercions(node), Param) && !contain_var_clause(node) &&
            depends_on_outer_row(seal->root, node);
 }
 

@@ -8,10 +8,12 @@
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "rewrite/bind.h"
 #include "deparse/value.h"
 #include "deparse/walkers.h"
+#include "rewrite/tree.h"
 
 static Query *
 with_clauses_changed(Query *query, Node *(*change)(void *, Node *), void *context)
@@ -58,11 +60,59 @@ fold_constants(Query *query)
     return with_clauses_changed(query, fold_immutable, NULL);
 }
 
-/* It folds as the planner does, so that a branch of a CASE that is not taken raises no error. */
+static bool
+checks_domain(Node *node, int depth, void *context)
+{
+    return depth == 0 && IsA(node, CoerceToDomain) && DomainHasConstraints(((CoerceToDomain *) node)->resulttype);
+}
+
+/* An AlternativeSubPlan has the type of its first member, and folding does not look inside it. */
+static Node *
+cover_cast(Node *node, int depth, void *context)
+{
+    bool is_cast = IsA(node, ArrayCoerceExpr)
+                       ? depth == 0 && find_node((Node *) ((ArrayCoerceExpr *) node)->elemexpr, checks_domain, NULL)
+                       : checks_domain(node, depth, NULL) && !IsA(((CoerceToDomain *) node)->arg, CaseTestExpr);
+
+    if (!is_cast)
+        return NULL;
+
+    AlternativeSubPlan *cover = makeNode(AlternativeSubPlan);
+
+    cover->subplans = list_make1(node);
+    return (Node *) cover;
+}
+
+static Node *fold(void *root, Node *node);
+
+static Node *
+uncover_cast(Node *node, int depth, void *root)
+{
+    if (!IsA(node, AlternativeSubPlan) || IsA(linitial(((AlternativeSubPlan *) node)->subplans), SubPlan))
+        return NULL;
+
+    Node *cast = copyObjectImpl(linitial(((AlternativeSubPlan *) node)->subplans));
+    Expr **operand = IsA(cast, ArrayCoerceExpr) ? &((ArrayCoerceExpr *) cast)->arg : &((CoerceToDomain *) cast)->arg;
+
+    *operand = (Expr *) fold(root, (Node *) *operand);
+    if (!IsA(*operand, Const))
+        return cast;
+    return (Node *) evaluate_expr((Expr *) cast, exprType(cast), exprTypmod(cast), exprCollation(cast));
+}
+
+/*
+ * It folds as the planner does, so that a branch of a CASE that is not taken raises no error. But an estimate takes any
+ * value to fit a domain. So such casts are kept from it and computed apart, and a second pass folds what uses them.
+ */
 static Node *
 fold(void *root, Node *node)
 {
-    return estimate_expression_value(root, node);
+    if (!find_node(node, checks_domain, NULL))
+        return estimate_expression_value(root, node);
+    for (int pass = 0; pass < 2; pass++)
+        node =
+            replace_nodes(estimate_expression_value(root, replace_nodes(node, cover_cast, NULL)), uncover_cast, root);
+    return node;
 }
 
 Query *
@@ -135,8 +185,8 @@ put_stand_ins(Node *node, void *has_stand_ins)
     if (node == NULL || IsA(node, Const))
         return node;
     if (IsA(node, List) || IsA(node, TargetEntry) || IsA(node, CaseWhen) || IsA(node, SortGroupClause) ||
-        IsA(node, FromExpr) || IsA(node, RangeTblFunction) || IsA(node, Query) || depends_on_row(node, NULL) ||
-        contain_volatile_functions(node) || expression_returns_set(node))
+        IsA(node, FromExpr) || IsA(node, RangeTblFunction) || IsA(node, Query) || is_json_clause(node) ||
+        depends_on_row(node, NULL) || contain_volatile_functions(node) || expression_returns_set(node))
         return expression_tree_mutator(node, put_stand_ins, has_stand_ins);
     *(bool *) has_stand_ins = true;
     return (Node *) stand_in(exprType(node), exprCollation(node));

@@ -16,6 +16,13 @@ Node *reference_to(int index);
 /* The Var for a column of the table that is that entry. */
 Node *column_of(int index, const FormData_pg_attribute *column);
 
+/* Whether ClickHouse has values for it, as it has not for a dropped column or a virtual generated one. */
+static inline bool
+is_remote_column(const FormData_pg_attribute *column)
+{
+    return !column->attisdropped && (!column->attgenerated || column->attgenerated == ATTRIBUTE_GENERATED_STORED);
+}
+
 /* Holds the place of one that is not used. */
 RangeTblEntry *unused_entry(void);
 

@@ -37,6 +37,25 @@ find_node(Node *node, Finder *find, void *context)
     return walk_finding(node, &(Walk){find, NULL, context, node != NULL && IsA(node, Query) ? -1 : 0});
 }
 
+bool
+is_json_clause(const Node *node)
+{
+    switch (nodeTag(node))
+    {
+#if PG_VERSION_NUM >= 170000
+        case T_JsonBehavior:
+#endif
+#if PG_VERSION_NUM >= 160000
+        case T_JsonFormat:
+        case T_JsonReturning:
+        case T_JsonValueExpr:
+            return true;
+#endif
+        default:
+            return false;
+    }
+}
+
 static Node *
 walk_replacing(Node *node, Walk *walk)
 {
@@ -46,7 +65,7 @@ walk_replacing(Node *node, Walk *walk)
         return (Node *) query_tree_mutator((Query *) node, walk_replacing,
                                            (&(Walk){NULL, walk->replace, walk->context, walk->depth + 1}), 0);
 
-    Node *replacement = walk->replace(node, walk->depth, walk->context);
+    Node *replacement = is_json_clause(node) ? NULL : walk->replace(node, walk->depth, walk->context);
 
     return replacement != NULL ? replacement : expression_tree_mutator(node, walk_replacing, walk);
 }
@@ -107,6 +126,14 @@ is_outer_reference(Node *node, int depth, void *context)
             return (int) ((GroupingFunc *) node)->agglevelsup > depth;
         case T_RangeTblEntry:
             return ((RangeTblEntry *) node)->rtekind == RTE_CTE && (int) ((RangeTblEntry *) node)->ctelevelsup > depth;
+#if PG_VERSION_NUM >= 170000
+        case T_MergeSupportFunc: /* MERGE itself is never asked */
+            return true;
+#endif
+#if PG_VERSION_NUM >= 180000
+        case T_ReturningExpr:
+            return ((ReturningExpr *) node)->retlevelsup > depth;
+#endif
         default:
             return false;
     }

@@ -20,6 +20,9 @@ bool find_node(Node *node, Finder *find, void *context);
 typedef Node *Replacer(Node *node, int depth, void *context);
 Node *replace_nodes(Node *node, Replacer *replace, void *context);
 
+/* Whether it is a clause of an SQL/JSON call. A mutator comes to those, but they are no expressions. */
+bool is_json_clause(const Node *node);
+
 /* A copy of the expression, for a place that is so many subqueries further in. */
 Node *moved_down(Node *expression, int depth);
 

@@ -182,3 +182,14 @@ def test_default_is_not_null(db):
     make(db, extra=", d Nullable(Int8) DEFAULT 7")
     assert "ClickHouse's default" in db.error("UPDATE t SET d = DEFAULT").pgerror
     assert db.count("UPDATE t SET s = DEFAULT, d = NULL WHERE id = 1") == 1
+
+
+@pytest.mark.parametrize("table, gate", [("t", "now() IS NOT NULL"), ("parent", "true"), ("parent", "now() > 'epoch'")])
+def test_returning_computes_nothing_from_nulls(db, table, gate):
+    make(db)
+    db.run(
+        """CREATE TABLE parent (LIKE t); ALTER FOREIGN TABLE t INHERIT parent;
+           INSERT INTO parent VALUES (2, 5, 'local')"""
+    )
+    returned = db.run(f"UPDATE {table} SET n = 100 / coalesce(n, 0) WHERE id = 2 AND {gate} RETURNING n, s")
+    assert sorted(returned) == [(5, "b"), (20, "local")][: 1 if table == "t" else 2]
