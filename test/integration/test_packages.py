@@ -64,9 +64,6 @@ def demo(clickhouse, embedded):
     clickhouse.sql("DROP DATABASE IF EXISTS demo SYNC")
     for statement in (ROOT / "tools/demo_data.sql").read_text().split(";\n")[:-1]:
         clickhouse.sql(statement)
-    clickhouse.sql("ALTER TABLE demo.trips DROP COLUMN stops")  # Each table would import it as a type of its own.
-    clickhouse.sql("CREATE TABLE demo.new_trips AS demo.trips")
-    clickhouse.sql("INSERT INTO demo.new_trips SELECT * REPLACE (id + 1000000 AS id) FROM demo.trips WHERE id <= 3")
     yield clickhouse
     clickhouse.sql("DROP DATABASE demo SYNC")
 
@@ -80,9 +77,7 @@ def check_example(readme, postgres, clickhouse):
     sums = clickhouse.sql("SELECT city, count(), toDecimalString(sum(fare), 2) FROM demo.trips GROUP BY city")
 
     assert sorted(postgres.psql(sql, DATABASE).splitlines()) == sorted(sums.replace("\t", "|").splitlines())
-    assert clickhouse.sql("SELECT * FROM demo.trips WHERE id > 1000000 ORDER BY id") == clickhouse.sql(
-        "SELECT * FROM demo.new_trips ORDER BY id"
-    )
+    assert clickhouse.sql("SELECT city, fare, stops.place FROM demo.trips WHERE id > 1000000") == "Oslo\t2.44\t['park']"
 
 
 def test_a_git_clone(bare, demo, compiled_clone):
