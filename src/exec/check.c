@@ -69,6 +69,15 @@ set_option(List *options, const char *name, const char *value)
     return psprintf("%s %s %s", verb, name, quote_literal_cstr(value));
 }
 
+/* NULL if none is meant. */
+static const char *
+name_meant(const char *typed, List *names)
+{
+    int index = find_name(typed, names);
+
+    return names != NIL && index >= 0 ? list_nth(names, index) : NULL;
+}
+
 /* Goes on with the table whose name differs only in letter case, if there is one. */
 static bool
 find_misspelled_table(Check *check)
@@ -77,28 +86,24 @@ find_misspelled_table(Check *check)
     Account account = check->remote.account;
     const char *problem = psprintf("ClickHouse has no table %s, or the user may not see it.", table_name_sql(*name));
     const char *database = name->database != NULL ? name->database : fetch_default_database(account);
-    List *databases = fetch_databases_like(account, database), *tables = NIL;
-    List *options = GetForeignTable(check->remote.relid)->options;
-    int index = find_name(database, databases);
+    List *options = GetForeignTable(check->remote.relid)->options, *tables = NIL;
+    TableName found = {name_meant(database, fetch_databases_like(account, database)), NULL};
     ListCell *cell;
 
-    database = index >= 0 ? list_nth(databases, index) : database;
-    foreach(cell, fetch_tables(account, database, list_make1((char *) name->table)))
+    foreach(cell,
+            found.database != NULL ? fetch_tables(account, found.database, list_make1((char *) name->table)) : NIL)
         tables = lappend(tables, ((RemoteTable *) lfirst(cell))->name.text);
-    index = find_name(name->table, tables);
-
-    TableName found = {database, index >= 0 ? list_nth(tables, index) : name->table};
-    bool is_other = strcmp(found.table, name->table) != 0 ||
-                    (index >= 0 && name->database != NULL && strcmp(found.database, name->database) != 0);
-
-    if (!is_other)
-        report(check, error, NULL, index < 0 ? problem : "ClickHouse lists no columns for the table.", NULL);
-    else
-        report(check, error, NULL, problem,
-               psprintf("OPTIONS (%s, %s)", set_option(options, "dbname", found.database),
-                        set_option(options, "table_name", found.table)));
+    found.table = name_meant(name->table, tables);
+    if (found.table == NULL || same_table_name(found, (TableName){database, name->table}))
+    {
+        report(check, error, NULL, found.table == NULL ? problem : "ClickHouse lists no columns for the table.", NULL);
+        return false;
+    }
+    report(check, error, NULL, problem,
+           psprintf("OPTIONS (%s, %s)", set_option(options, "dbname", found.database),
+                    set_option(options, "table_name", found.table)));
     *name = found;
-    return is_other;
+    return true;
 }
 
 /* A parameterized view's columns depend on its arguments. Returns false if there is nothing to compare with. */
@@ -240,9 +245,9 @@ free_name(Check *check, const char *remote_name)
     for (int number = 0;; number++)
     {
         char *name = name_with_suffix(remote_name, number > 0 ? psprintf("_%d", number) : "");
-        int index = find_name(name, check->local_names);
+        const char *similar = name_meant(name, check->local_names);
 
-        if (!is_system_column(name) && (index < 0 || strcmp(list_nth(check->local_names, index), name) != 0))
+        if (!is_system_column(name) && (similar == NULL || strcmp(similar, name) != 0))
             return llast(check->local_names = lappend(check->local_names, name));
     }
 }

@@ -89,9 +89,11 @@ attach_boards(void)
 static void
 show(const ProgressEntry *entry, const Progress *progress)
 {
-    SpinLockAcquire(&own_board->lock);
+    slock_t *lock = &own_board->lock;
+
+    SpinLockAcquire(lock);
     *entry->shown = *progress;
-    SpinLockRelease(&own_board->lock);
+    SpinLockRelease(lock);
 }
 
 void

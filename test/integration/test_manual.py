@@ -34,7 +34,7 @@ GIVEN = {
     "queries.md": (
         {"web.hits": "id Int32", "web.visits": "id Int32"},
         "",
-        "SELECT n = 16 FROM visits RIGHT JOIN chc_fdw_query('ch', $$SELECT getSetting('max_threads')$$) q (n int) ON true",
+        "SELECT n = 16 FROM chc_fdw_query('ch', $$SELECT getSetting('max_threads')$$) AS t (n int)",
     ),
     "security.md": (
         {},
