@@ -42,12 +42,12 @@ parse_endpoint(const char *text)
 }
 
 bool
-suggests_tls(const Endpoint *endpoint)
+is_in_cloud(const Endpoint *endpoint)
 {
     const char *domain = strcasestr(endpoint->host, CLOUD_DOMAIN);
     const char *rest = domain != NULL ? domain + strlen(CLOUD_DOMAIN) : NULL;
 
-    return endpoint->port == SECURE_PORT || (rest != NULL && (*rest == '\0' || strcmp(rest, ".") == 0));
+    return rest != NULL && (*rest == '\0' || strcmp(rest, ".") == 0);
 }
 
 bool

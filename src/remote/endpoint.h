@@ -22,8 +22,7 @@ typedef struct Endpoint
 Endpoint *parse_endpoint(const char *text);
 int parse_port(const char *text);
 
-/* Whether its name or port shows that it speaks TLS. */
-bool suggests_tls(const Endpoint *endpoint);
+bool is_in_cloud(const Endpoint *endpoint);
 
 bool have_common_endpoint(List *a, List *b);
 

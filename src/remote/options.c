@@ -17,10 +17,13 @@
 #include "remote/option_values.h"
 #include "remote/options.h"
 
+#define CONNECT_TIMEOUT_MS 10000
+#define CLOUD_CONNECT_TIMEOUT_MS 120000 /* an idle service holds the connection while it wakes */
+
 static const Options defaults = {
     .secure = SECURE_AUTO,
     .compression = COMPRESSION_AUTO,
-    .connect_timeout_ms = 10000,
+    .connect_timeout_ms = -1, /* by the host */
     .receive_timeout_ms = 300000,
     .commit_timeout_ms = 300000,
     .keepalives = {.are_on = true, .idle_ms = 60000, .interval_ms = 10000, .count = 6},
@@ -242,6 +245,7 @@ mentions_tls(List *options)
 static void
 complete_endpoints(Options *options, bool is_tls_meant)
 {
+    bool has_cloud_host = false;
     ListCell *cell;
 
     if (options->endpoints == NIL)
@@ -252,10 +256,13 @@ complete_endpoints(Options *options, bool is_tls_meant)
 
         if (endpoint->port == 0 && options->ports != NIL)
             endpoint->port = list_nth_int(options->ports, foreach_current_index(cell) % list_length(options->ports));
-        is_tls_meant |= suggests_tls(endpoint);
+        has_cloud_host |= is_in_cloud(endpoint);
+        is_tls_meant |= endpoint->port == SECURE_PORT;
     }
+    if (options->connect_timeout_ms < 0)
+        options->connect_timeout_ms = has_cloud_host ? CLOUD_CONNECT_TIMEOUT_MS : CONNECT_TIMEOUT_MS;
     if (options->secure == SECURE_AUTO)
-        options->secure = is_tls_meant;
+        options->secure = is_tls_meant || has_cloud_host;
     foreach(cell, options->endpoints)
         if (((Endpoint *) lfirst(cell))->port == 0)
             ((Endpoint *) lfirst(cell))->port = options->secure ? SECURE_PORT : PLAIN_PORT;

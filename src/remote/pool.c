@@ -300,7 +300,8 @@ pool_give_back(Connection *conn)
 {
     Pool *pool = conn->pool;
 
-    if (conn->busy || conn->generation != pool->generation || pool->nidle == MAX_IDLE)
+    if (conn->busy || conn->generation != pool->generation || pool->nidle == MAX_IDLE ||
+        !is_same_address(&conn->place.address, &pool->place.address))
     {
         connection_close(conn);
         return;

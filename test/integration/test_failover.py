@@ -81,6 +81,15 @@ def test_a_session_stays_with_a_host_until_it_fails(db, proxy):
         assert db.value(TOTAL) == 499501 and ports_in_use(db) == {proxy.port}
 
 
+def test_a_connection_to_the_host_that_was_left_is_not_used_again(db, proxy):
+    with Proxy(db.clickhouse) as second:
+        use_ports(db, proxy.port, second.port)
+        db.run("BEGIN; DECLARE c CURSOR FOR TABLE t; FETCH c")
+        proxy.fault = ("cut", 0)
+        assert db.value(TOTAL) == 499500 and ports_in_use(db) == {proxy.port, second.port}
+        assert len(db.run("FETCH ALL c")) == 999 and ports_in_use(db) == {second.port}
+
+
 def test_a_frozen_host_is_left_for_the_next(db, proxy):
     with Proxy(db.clickhouse) as second:
         db.run("ALTER SERVER ch OPTIONS (ADD connect_timeout '1', ADD receive_timeout '1')")
