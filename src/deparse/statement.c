@@ -19,6 +19,18 @@ deparse_constants(const Statement *statement)
     return definitions != NIL ? spell("WITH $1 ", join_strings(definitions, ", ")) : "";
 }
 
+/* The server forgets a setting that comes beside the query and changes nothing, and a table's own value then wins. */
+static const char *
+deparse_settings(const Statement *statement)
+{
+    ListCell *cell;
+
+    foreach(cell, statement->refusal == NULL ? statement->tables : NIL)
+        if (definition_may_skip_shards(&((TableUse *) lfirst(cell))->relation))
+            return " SETTINGS skip_unavailable_shards = 0";
+    return "";
+}
+
 bool
 deparse_statement(Statement *statement)
 {
@@ -29,7 +41,7 @@ deparse_statement(Statement *statement)
     Scope *scope = open_select(statement, statement->query, false);
     const char *select = close_select(scope, deparse_fields(scope));
 
-    statement->sql = spell("$1$2", deparse_constants(statement), select);
+    statement->sql = spell("$1$2$3", deparse_constants(statement), select, deparse_settings(statement));
     if (statement->aggregates && (pool_refused_settings(statement->account) & OPTIONAL_AGGREGATES))
         (void) refuse(scope, "the ClickHouse user's profile changes how aggregates work");
     return check_size(scope, statement->sql);

@@ -14,6 +14,7 @@
 #include "remote/definition.h"
 
 #define MAX_COUNT_AGE_MS 60000
+#define SKIP_SHARDS "skip_unavailable_shards"
 #define MAX_LINKS 8 /* from a table to those that it forwards to */
 
 typedef struct Key
@@ -31,7 +32,7 @@ typedef struct Definition
     uint64 fingerprint;          /* of the CREATE statements of all links */
     bool cannot_show[MAX_LINKS]; /* see fetch_create_statement */
     Engine engine;
-    bool exists, forwards;
+    bool exists, forwards, may_skip_shards;
     TableName shard; /* what the last Distributed link leads to. Its table is NULL if there is none */
 
     double rows;
@@ -129,6 +130,7 @@ follow_links(Definition *definition, chc_bytes own_statement, Engine *engine, Ta
         if (statement.data == NULL)
             break;
         fingerprint = hash_bytes_extended((const unsigned char *) statement.data, (int) statement.len, fingerprint);
+        definition->may_skip_shards |= memmem(statement.data, statement.len, SKIP_SHARDS, strlen(SKIP_SHARDS)) != NULL;
         *last = target.name;
         *engine = parse_engine(statement, &target);
         if (link == 0)
@@ -196,6 +198,12 @@ bool
 definition_holds_rows(const RemoteRelation *relation)
 {
     return definition_engine(relation) != ENGINE_VIEW && !definition_of(relation)->forwards;
+}
+
+bool
+definition_may_skip_shards(const RemoteRelation *relation)
+{
+    return !definition_holds_rows(relation) && definition_of(relation)->may_skip_shards;
 }
 
 void

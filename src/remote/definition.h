@@ -30,6 +30,9 @@ bool definition_exists(const RemoteRelation *relation);
 /* Whether it is neither a view nor a table that forwards to others. */
 bool definition_holds_rows(const RemoteRelation *relation);
 
+/* Whether it, or a table that it forwards to, has had the setting skip_unavailable_shards. */
+bool definition_may_skip_shards(const RemoteRelation *relation);
+
 /*
  * Fetches the columns and sizes of these RemoteRelations of one account, unless that was done in the last minute.
  * With may_be_old, it is enough that it was done at all.

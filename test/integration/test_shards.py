@@ -156,6 +156,15 @@ def test_a_shard_is_lost_before_a_read(db, second, user):
     assert db.value("SELECT count(*) FROM t") == 2
 
 
+def test_a_table_cannot_ask_to_skip_a_shard(db, second):
+    spread(db, second, settings="SETTINGS skip_unavailable_shards = 1")
+    second.kill()
+    for user in "app", "reader":
+        db.log_in_as(user)
+        for sql in "TABLE t", "SELECT count(*) FROM t a JOIN t b USING (id)", "SELECT (SELECT max(id) FROM t)":
+            assert db.error(sql).pgcode == "08006"
+
+
 def test_a_shard_that_lacks_the_table_is_not_skipped(db, second):
     spread(db, second)
     db.log_in_as("skipping")
