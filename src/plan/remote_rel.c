@@ -22,6 +22,7 @@
 #include "plan/seal.h"
 #include "plan/targets.h"
 #include "remote/options.h"
+#include "rewrite/aliases.h"
 #include "rewrite/build.h"
 #include "rewrite/rewrite.h"
 
@@ -64,6 +65,7 @@ plan_with_pushdown(Query *query, const char *text, ParamListInfo values, const c
     int level = NewGUCNestLevel();
 
     (void) set_config_option(PUSHDOWN_SETTING, setting, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+    restore_group_keys(query);
 
     PlannedStmt *plan = standard_planner(query, text, 0, values);
 

@@ -1,9 +1,10 @@
 /*
- * aliases.c: the planner does the same, and does not mind if it is done.
+ * aliases.c: the planner does the same, and does not mind if it is done, but for grouping sets.
  */
 #include "postgres.h"
 
 #include "optimizer/optimizer.h"
+#include "parser/parse_agg.h"
 
 #include "deparse/walkers.h"
 #include "rewrite/aliases.h"
@@ -25,6 +26,31 @@ flatten_group_keys(Query *query)
         if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_GROUP)
             lfirst(cell) = unused_entry();
 #endif
+}
+
+/* The parser's last step for a grouped query makes those Vars. */
+static bool
+restore_own_keys(Node *node, int depth, void *context)
+{
+#if PG_VERSION_NUM >= 180000
+    Query *query = (Query *) node;
+
+    if (!IsA(node, Query) || query->groupingSets == NIL || query->hasGroupRTE)
+        return false;
+
+    ParseState *parser = make_parsestate(NULL);
+
+    parser->p_rtable = query->rtable;
+    parseCheckAggregates(parser, query);
+    free_parsestate(parser);
+#endif
+    return false;
+}
+
+void
+restore_group_keys(Query *query)
+{
+    (void) find_node((Node *) query, restore_own_keys, NULL);
 }
 
 static Node *

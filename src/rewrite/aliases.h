@@ -9,4 +9,7 @@
 /* Puts the expressions in their places, so that what is the same is equal. It must have no Var of a whole row. */
 void flatten_aliases(Query *query);
 
+/* Undoes that for the keys of grouping sets, also in subqueries, since the planner needs to know which can be NULL. */
+void restore_group_keys(Query *query);
+
 #endif

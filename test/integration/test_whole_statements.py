@@ -259,3 +259,18 @@ def test_a_parallel_unsafe_function_in_a_part_keeps_the_statement_serial(shop):
     sql = "SELECT (SELECT count(*) FROM local.orders), (SELECT count(*) OVER () FROM regions WHERE id = {})"
     assert "Gather" in str(shop.plan(sql.format(1)))
     assert shop.run(sql.format("unsafe()")) == [(40, 1)]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT n, count(*) FROM {} GROUP BY ROLLUP (n) HAVING n IS NULL",
+        "SELECT n, who FROM {} GROUP BY GROUPING SETS (n, who) HAVING who IS NULL",
+        "SELECT * FROM (SELECT n + 1 AS m, grouping(n + 1) FROM {} GROUP BY CUBE (1, who)) s WHERE m IS NULL",
+        "SELECT n, x FROM (SELECT n, 'x' AS x FROM {}) s GROUP BY GROUPING SETS (n, x) HAVING x = 'x'",
+    ],
+)
+def test_grouping_sets_that_are_planned_again_keep_their_nulls(shop, sql):
+    sql = sql.format("orders WHERE (' ' || id)::int > 0")
+    assert_local_answer(shop, sql, shop.run(sql))
+    assert "Planned Again" in shop.scans(sql, "ANALYZE")[0]
