@@ -48,19 +48,22 @@ writing_user(ResultRelInfo *table, EState *estate)
 #endif
 }
 
-/* For COPY and routed rows, privileges record which columns were named. A row that an UPDATE moves has them all. */
+/*
+ * For COPY and routed rows, privileges record which columns were named. A row that an UPDATE moves has them all, and so
+ * has one that a subscription copies, for which there is no such record.
+ */
 static void
 begin_insert(ModifyTableState *node, ResultRelInfo *table)
 {
     const TriggerDesc *triggers = table->ri_TrigDesc;
-    bool may_move_rows = !bms_is_empty(ExecGetUpdatedCols(table, node->ps.state));
     const Bitmapset *named = ExecGetInsertedCols(table, node->ps.state);
+    bool has_all = !bms_is_empty(ExecGetUpdatedCols(table, node->ps.state)) || (node->ps.plan == NULL && named == NULL);
     Insert *insert = table->ri_FdwState = palloc0(sizeof(*insert));
 
     if (table->ri_usesFdwDirectModify)
         refuse_change(CMD_UPDATE, RelationGetRelid(table->ri_RelationDesc), "it also moves rows into that partition");
     for (int attnum = 1; attnum <= RelationGetNumberOfAttributes(table->ri_RelationDesc); attnum++)
-        if (may_move_rows || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, named))
+        if (has_all || bms_is_member(attnum - FirstLowInvalidHeapAttributeNumber, named))
             insert->listed = lappend_int(insert->listed, attnum);
     insert->userid = writing_user(table, node->ps.state);
     insert->router = node;
