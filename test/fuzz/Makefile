@@ -1,4 +1,5 @@
 # Builds a libFuzzer program from each fuzz_*.c, with its seeds and a dictionary. scripts/fuzz runs them.
+# For llvm-cov, make it afresh with EXTRA_CFLAGS='-fprofile-instr-generate -fcoverage-mapping'.
 
 CC = clang-22
 BUILD = ../../build/fuzz

@@ -190,6 +190,7 @@ make_seeds(void)
         CHC_BYTES("\x1e\x2a\x02\x01\x15\x03\x00\x07\xff\x01\x01x"),        /* Array(Variant(UInt8, String)) */
         CHC_BYTES("\x30\0\1\1\1\1t\x01\0\0\x02\1t\x07\1u\x15\x01x"),       /* JSON(t UInt8) */
         CHC_BYTES("\x23\x1f\x03\x16\x09\x27\x15\x01\x30\0\1\1\0\0\0\x01"), /* a NULL of a Tuple */
+        CHC_BYTES("\x23\x2c\x01X\x01"),                                    /* a NULL of an unknown type */
     };
     static const uint8_t dictionary[] = "\0\1\2\0\x16LowCardinality(String)\0\1\0\0\0\0\0\0\0\0\6\0\0\0\0\0\0"
                                         "\1\0\0\0\0\0\0\0\1x\2\0\0\0\0\0\0\0\0\0";

@@ -69,7 +69,10 @@ check_type(const chc_type *type, int depth)
         CHECK(chc_parse_type(type->name, &arena, &again, &err) == CHC_OK && digest_type(&again) == digest_type(type));
     chc_arena_free(&arena);
     for (size_t i = 0; i < type->nchildren; i++)
+    {
+        CHECK(!chc_type_is_readable(type) || chc_type_is_readable(&type->children[i]));
         check_type(&type->children[i], depth + 1);
+    }
 }
 
 static void
@@ -79,10 +82,8 @@ fuzz_name(chc_bytes name, chc_arena *arena)
     int status = COUNTED(chc_parse_type(name, arena, &type, &err));
 
     CHECK(status == CHC_OK || status == CHC_ERR_PROTOCOL || status == CHC_ERR_LIMIT);
-    if (status != CHC_OK)
-        return;
-    check_type(&type, 1);
-    CHECK(type.kind != CHC_UNKNOWN || !chc_type_is_readable(&type));
+    if (status == CHC_OK)
+        check_type(&type, 1);
 }
 
 /* native/row_binary.c relies on this: an encoding means the same whatever follows it, and none starts another. */
@@ -155,5 +156,6 @@ make_seeds(void)
     for (char code = 0; code <= 0x34; code++)
         save_seed((chc_bytes){(char[]){BINARY, code}, 2}, (chc_bytes) CHC_BYTES("\1\1\1\1\1\1\1\0\0"));
     save_seed((chc_bytes){(char[]){BINARY, 0x30}, 2}, (chc_bytes) CHC_BYTES("\0\1\1\1\1a\1\1\1b\1\1c"));
+    save_seed((chc_bytes){(char[]){BINARY, 0x17, '\x81', 2}, 4}, (chc_bytes){(char[2 * 257]){}, 2 * 257}); /* labels */
     save_seed((chc_bytes){&(char){QUOTED}, 1}, bytes_of("a'`\\n.\""));
 }
