@@ -135,7 +135,7 @@ def main() -> None:
         postgres.psql(f"\\set port {clickhouse.port}\n{(HERE / 'soak.sql').read_text()}")
         run_clients(postgres, clickhouse, seconds)
         print(f"{CLIENTS} backends lived through {postgres.psql('SELECT count(*) FROM outages')} restarts")
-        problems = [*check_errors(postgres), *check_rows(postgres, clickhouse), *check_growth(postgres)]
+        problems = [*check_errors(postgres), *check_growth(postgres), *check_rows(postgres, clickhouse)]
     if problems:
         sys.exit("\n".join(["Soak failed:", *problems[:50]]))
     print("Soak passed.")

@@ -9,4 +9,7 @@ FROM numbers(5000);
 
 CREATE VIEW soak.endless AS SELECT number AS n FROM system.numbers WHERE NOT sleep(0.02) SETTINGS max_block_size = 100;
 
-CREATE TABLE soak.writes (attempt Int64, n Int32, words Array(String)) ENGINE = MergeTree ORDER BY attempt;
+-- Merged parts go at once, or each restart would load them all, and the end would take minutes to delete them.
+CREATE TABLE soak.writes (attempt Int64, n Int32, words Array(String)) ENGINE = MergeTree ORDER BY attempt
+SETTINGS old_parts_lifetime = 1, merge_tree_clear_old_parts_interval_seconds = 1, cleanup_delay_period = 1,
+         max_cleanup_delay_period = 1, cleanup_delay_period_random_add = 0;
