@@ -121,8 +121,9 @@ choose_fields(const Binding *binding, const chc_node *group, ColumnUse use, bool
 /*
  * Marks the node's type, which starts out whole.
  *
- * Inside a Nullable Tuple, a scalar subcolumn comes as a Nullable of its own. That tells a query of the scalars all
- * that it can see. Any other subcolumn hides the NULL, and for those this returns false.
+ * Inside a Nullable Tuple, a bare scalar's subcolumn comes as a Nullable of its own. That tells a query of the scalars
+ * all that it can see. Any other subcolumn hides the NULL, and for those this returns false. In ClickHouse 26.5, that
+ * includes one that is LowCardinality or is Nullable already.
  */
 static bool
 choose(const Binding *binding, const chc_node *node, ColumnUse use, bool in_nullable)
@@ -138,13 +139,13 @@ choose(const Binding *binding, const chc_node *node, ColumnUse use, bool in_null
     switch (shape->kind)
     {
         case SHAPE_LEAF:
-            return !in_nullable || chc_type_is_scalar(node->type);
+            return !in_nullable || node->type->kind < CHC_NULLABLE;
         case SHAPE_COMPOSITE:
             if (has_ambiguous_names(node->type) || (in_nullable && use == NIL))
                 return !in_nullable;
             return choose_fields(binding, node, use, in_nullable);
         case SHAPE_OPTIONAL:
-            if (choose(binding, node->children, use, true))
+            if (!in_nullable && choose(binding, node->children, use, true))
             {
                 mark(node->type, CHC_FETCH_PARTS);
                 return true;
