@@ -1,11 +1,12 @@
 """Encrypted connections, whom they trust, and what a wrong port looks like."""
 import os
 import random
+import time
 from dataclasses import replace
 
 import pytest
 from proxy import Proxy
-from session import REMOTE_DB, Session
+from session import REMOTE_DB, Session, wait_until
 from tls import Certificates, tls_port
 
 from tools.postgres import postgres_server
@@ -27,13 +28,14 @@ def files():
         files.issue("server", "DNS:localhost,IP:127.0.0.1")
         files.issue("named", "DNS:localhost")
         files.issue("elsewhere", "DNS:elsewhere.test,IP:127.0.0.2")
-        files.issue("expired", "DNS:localhost,IP:127.0.0.1", days=-1)
+        files.issue("expired", "DNS:localhost,IP:127.0.0.1", days=0)
         files.issue("forged", "DNS:localhost,IP:127.0.0.1", "other_ca")
         files.issue("cloud", "DNS:*.eu-west-1.aws.clickhouse.cloud")
         files.issue("client", "DNS:client.test")
         files.openssl("pkey -in client.key -aes256 -passout pass:hunter3 -out locked.key")
         (folder / "both.pem").write_text((folder / "client.crt").read_text() + (folder / "client.key").read_text())
         (folder / "both.pem").chmod(0o644)
+        wait_until(lambda: time.time() > (folder / "expired.crt").stat().st_mtime + 1)
         yield files
 
 
