@@ -4,14 +4,14 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "catalog/pg_type_d.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "access/htup_details.h"
 #include "utils/date.h"
 #include "utils/fmgrprotos.h"
-#include "utils/syscache.h"
+#include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "deparse/aggregates.h"
@@ -172,10 +172,14 @@ add_computed(Scope *scope, const TargetEntry *entry)
 static bool
 is_declared_not_null(Oid relid, AttrNumber attnum)
 {
-    HeapTuple tuple = SearchSysCacheAttNum(relid, attnum);
-    bool is_not_null = ((Form_pg_attribute) GETSTRUCT(tuple))->attnotnull;
+    Relation table = table_open(relid, NoLock);
+#if PG_VERSION_NUM >= 180000 /* NOT VALID leaves it open */
+    bool is_not_null = TupleDescCompactAttr(RelationGetDescr(table), attnum - 1)->attnullability == ATTNULLABLE_VALID;
+#else
+    bool is_not_null = TupleDescAttr(RelationGetDescr(table), attnum - 1)->attnotnull;
+#endif
 
-    ReleaseSysCache(tuple);
+    table_close(table, NoLock);
     return is_not_null;
 }
 

@@ -68,3 +68,10 @@ def test_constraints_on_a_virtual_column_hold(virtual):
         assert virtual.error(f"INSERT INTO t VALUES (2, {value})").pgcode == sqlstate
         assert virtual.error(f"UPDATE t SET n = {value}").pgcode == sqlstate
     assert virtual.stored("*") == "1\t2"
+
+
+def test_a_not_null_that_is_not_valid_lets_nulls_be_read(db):
+    since(18, db)
+    db.view("t", "n int", "SELECT CAST(NULL AS Nullable(Int32)) AS n")
+    db.run("ALTER FOREIGN TABLE t ADD NOT NULL n NOT VALID")
+    assert db.run("TABLE t") == [(None,)]
