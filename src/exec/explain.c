@@ -14,8 +14,8 @@
 
 #include "exec/callbacks.h"
 #include "exec/change.h"
+#include "exec/secrets.h"
 #include "exec/scan.h"
-#include "plan/access.h"
 #include "rewrite/rewrite.h"
 #include "rewrite/tree.h"
 
@@ -54,18 +54,6 @@ explain_notes(const RemoteScan *scan, ExplainState *es)
         ExplainPropertyList("Not Sent", notes, es);
 }
 
-/* As opposed to the statement's parameters. */
-static bool
-has_values_from_rows(const ForeignScanState *node)
-{
-    ListCell *cell;
-
-    foreach(cell, ((ForeignScan *) node->ss.ps.plan)->fdw_exprs)
-        if (!IsA(lfirst(cell), Param) || lfirst_node(Param, cell)->paramkind != PARAM_EXTERN)
-            return true;
-    return false;
-}
-
 /* A subquery's result is not known without running it, nor is a parameter in a generic plan that has no values. */
 static bool
 knows_values(const ForeignScanState *node)
@@ -81,8 +69,7 @@ explain_sql(const ForeignScanState *node, const char *sql, ExplainState *es)
 
     if (!es->verbose || sql == NULL)
         return;
-    if (!(estate->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY) && has_values_from_rows(node) &&
-        reads_hidden_data(estate->es_plannedstmt))
+    if (!(estate->es_top_eflags & EXEC_FLAG_EXPLAIN_ONLY) && may_send_hidden_values(node))
         ExplainPropertyText("Remote Values", "may be from hidden rows, so the SQL is not shown", es);
     else
         ExplainPropertyText("Remote SQL", sql, es);

@@ -9,6 +9,7 @@
 #include "rewrite/rewriteManip.h"
 
 #include "exec/replan.h"
+#include "exec/secrets.h"
 #include "plan/access.h"
 #include "plan/parts.h"
 #include "plan/remote_rel.h"
@@ -203,6 +204,7 @@ replan_start(const EState *outer, PlannedStmt *plan, ParamListInfo values)
     QueryDesc *run = CreateQueryDesc(plan, next_attempt(outer)->text, outer->es_snapshot, InvalidSnapshot,
                                      None_Receiver, values, NULL, 0);
 
+    inherit_secrets(plan, outer);
     standard_ExecutorStart(run, EXEC_FLAG_SKIP_TRIGGERS);
     return run;
 }

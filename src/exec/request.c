@@ -3,6 +3,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/timestamp.h"
 
 #include "deparse/rules.h"
@@ -209,8 +211,13 @@ send_request(ScanRequest *scan)
 RemoteQuery *
 request_start(ScanRequest *scan)
 {
-    scan->request =
-        (Request){.account = scan->given.account, .has_user_settings = true, .amend = amend, .withdraws = withdraws};
+    Account account = scan->given.account;
+
+    scan->request = (Request){.account = account,
+                              .has_user_settings = true,
+                              .is_secret = scan->is_secret || !has_privs_of_role(GetOuterUserId(), account.userid),
+                              .amend = amend,
+                              .withdraws = withdraws};
     scan->started_at = GetCurrentTimestamp();
 
     RemoteQuery *query = send_request(scan);

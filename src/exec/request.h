@@ -12,6 +12,7 @@ typedef struct ScanRequest
     Statement given;    /* what to deparse */
     bool may_withdraw;  /* something is pushed down that PostgreSQL could do instead */
     bool may_drop_keys; /* it has key tests, and has given no row yet */
+    bool is_secret;     /* as in a Request. So is any that uses the mapping of another's view or function */
 
     Statement statement; /* as last deparsed. Its refusal also says why a request was withdrawn */
     TimestampTz started_at;

@@ -15,6 +15,7 @@
 #include "exec/lookups.h"
 #include "exec/replan.h"
 #include "exec/run.h"
+#include "exec/secrets.h"
 #include "rewrite/rewrite.h"
 
 TupleTableSlot *
@@ -175,6 +176,7 @@ send_query(ForeignScanState *node, RemoteScan *scan, Query *query, bool has_keys
     ScanRequest *request = scan->request = palloc0(sizeof(*request));
 
     request->may_drop_keys = has_keys;
+    request->is_secret = may_send_hidden_values(node);
     request->given = (Statement){.account = scan->account,
                                  .uses = scan->plan.uses,
                                  .command = node->ss.ps.state->es_snapshot->curcid,

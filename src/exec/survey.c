@@ -13,6 +13,7 @@
 
 #include "exec/constraints.h"
 #include "exec/rows.h"
+#include "exec/secrets.h"
 #include "exec/survey.h"
 #include "rewrite/build.h"
 #include "rewrite/calls.h"
@@ -181,6 +182,7 @@ survey_rows(ForeignScanState *node, const WriteTarget *target, const ChangePlan 
     narrow_constraints(&survey.constraints, plan->assigned);
     request->given = (Statement){.query = scan_query(&survey), .account = account, .checks_results = true};
     request->may_withdraw = true;
+    request->is_secret = may_send_hidden_values(node);
 
     bool only_counts = survey.positions == NIL && returned == NULL;
 

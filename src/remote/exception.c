@@ -203,3 +203,15 @@ raise_exception(const chc_exception *exception, const char *server_name)
             errdetail("Server \"%s\" reported ClickHouse error code %d.", server_name, exception->code),
             known.hint != NULL ? errhint("%s", known.hint) : 0);
 }
+
+void
+raise_exception_secretly(const chc_exception *exception, const char *server_name)
+{
+    KnownCode known = look_up(exception);
+
+    if (parse_thrown(exception, &known.sqlstate) == NULL)
+        ereport(ERROR, errcode(known.sqlstate),
+                errmsg("server \"%s\" reported ClickHouse error code %d", server_name, exception->code),
+                errdetail("Its message could quote hidden rows, so it is only in the server log."),
+                errdetail_log("ClickHouse: %s", exception_message(exception)));
+}

@@ -24,4 +24,7 @@ bool exception_rejects_sql(const chc_exception *exception);
 
 void raise_exception(const chc_exception *exception, const char *server_name);
 
+/* Raises it without ClickHouse's message, which can quote the SQL or a row. Returns if it has no such message. */
+void raise_exception_secretly(const chc_exception *exception, const char *server_name);
+
 #endif

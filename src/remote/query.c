@@ -34,6 +34,7 @@ struct RemoteQuery
     size_t ncolumns;      /* of the header */
     bool is_ahead;        /* query_next has yet to look at the packet */
     bool is_withdrawn;
+    bool is_secret;
     bool has_own_patience; /* and not that of receive_timeout */
     TimestampTz heard_at;  /* when the last packet was taken */
     long longest_pause_ms; /* in which the caller took none */
@@ -71,6 +72,8 @@ raise_failure(RemoteQuery *query, const chc_error *err)
     {
         explain_refused_setting(&conn->client.exception, conn->server_name);
         explain_refused_user_setting(&conn->client.exception, query->settings, conn->server_name);
+        if (query->is_secret)
+            raise_exception_secretly(&conn->client.exception, conn->server_name);
     }
     connection_raise(conn, err, hint_for(query, err));
     error_context_stack = context.previous;
@@ -231,7 +234,7 @@ send_and_receive(RemoteQuery *query, const Request *request, chc_error *err)
                                                 : NIL,
     };
 
-    query->sql = request->is_verbatim ? NULL : pstrdup(request->sql);
+    query->sql = request->is_verbatim || request->is_secret ? NULL : pstrdup(request->sql);
     query->settings = needs.of_user;
     next_query_id(query->stats.id);
     choose_settings(&message, &needs, conn->pool->refused_settings);
@@ -290,6 +293,7 @@ begin(Request *request, bool is_statement)
     query->request = request->withdraws != NULL ? request : NULL;
     query->purpose = request->purpose;
     query->is_statement = is_statement;
+    query->is_secret = request->is_secret;
     request->is_withdrawn = false;
     while (send_and_receive(query, request, &err) != CHC_OK)
     {

@@ -38,7 +38,8 @@ typedef struct Request
     bool keeps_join_order;  /* the server is not to choose its own */
     bool has_user_settings; /* send those of the server's option and of chc_fdw.settings */
     bool is_verbatim;       /* the SQL is a user's own. It could hold a password, so errors do not quote it */
-    bool is_withdrawn;      /* the caller will do without the result, so the server's exception is not raised */
+    bool is_secret;    /* it may hold or read what the user is not to see, so only the log gets ClickHouse's words */
+    bool is_withdrawn; /* the caller will do without the result, so the server's exception is not raised */
 
     /*
      * NULL, or called when the server refuses the query at its start. It may change the request, and returns whether it

@@ -77,8 +77,8 @@ def test_hidden_rows_reach_no_function_and_cause_no_error(shop, source):
         assert shop.run(f"SELECT DISTINCT count(*) OVER () FROM {source} WHERE {condition}") == [(33,)]
 
 
-@pytest.mark.parametrize("source", ["barrier", "policed"])
-def test_explain_shows_no_value_of_a_hidden_row(shop, source):
+@pytest.fixture
+def hidden(shop):
     shop.run(
         """CREATE TABLE policed AS SELECT 'secret' AS token; ALTER TABLE policed ENABLE ROW LEVEL SECURITY;
            CREATE POLICY known ON policed USING ((SELECT count(*) FROM people WHERE name = token) > 0);
@@ -86,7 +86,21 @@ def test_explain_shows_no_value_of_a_hidden_row(shop, source):
            CREATE VIEW barrier WITH (security_barrier) AS SELECT id FROM people WHERE name = (TABLE tokens);
            GRANT SELECT ON barrier, policed TO alice"""
     )
+    return shop
+
+
+@pytest.mark.parametrize("source", ["barrier", "policed"])
+def test_explain_shows_no_value_of_a_hidden_row(shop, hidden, source):
     assert "secret" in str(shop.plan("TABLE barrier", "ANALYZE, VERBOSE"))
     shop.run("SET ROLE alice")
     (scan,) = shop.scans(f"TABLE {source}", "ANALYZE, VERBOSE")
     assert "hidden rows" in scan["Remote Values"] and "secret" not in str(scan)
+
+
+@pytest.mark.parametrize("source", ["barrier", "policed"])
+@pytest.mark.parametrize("setting", ["force_primary_key 1", "max_rows_to_read 1", "max_ast_elements 5"])
+def test_errors_show_no_value_of_a_hidden_row(hidden, source, setting):
+    assert "secret" in hidden.error("SET chc_fdw.settings = 'force_primary_key 1'; TABLE barrier").pgerror
+    hidden.run("SET chc_fdw.settings = %s", setting)
+    error = hidden.error(f"SET ROLE alice; TABLE {source}")
+    assert "secret" not in error.pgerror and "only in the server log" in error.pgerror
