@@ -159,7 +159,10 @@ scalar_at(Scope *scope, Value place)
     return scalar;
 }
 
-/* ClickHouse prints these types as PostgreSQL prints their JSON. A float may get an exponent. */
+/*
+ * ClickHouse prints these types as PostgreSQL prints their JSON. But a float may get an exponent, and settings choose
+ * the words for a Bool.
+ */
 static Value
 dynamic_text(Scope *scope, Value place)
 {
@@ -172,7 +175,9 @@ dynamic_text(Scope *scope, Value place)
 
     doubt_if(scope, spell("if(isNull($1), $2, NOT $3)", value, has_paths_below(scope, place), is_alike));
     guard_faults(scope, first, place.absent != NULL ? spell("NOT ($1)", place.absent) : NULL);
-    return new_value(spell("if($1, NULL, toString($2))", either(place.absent, spell("isNull($1)", value)), value),
+    return new_value(spell("multiIf($1, NULL, dynamicType($2) != 'Bool', toString($2), dynamicElement($2, 'Bool'), "
+                           "'true', 'false')",
+                           either(place.absent, spell("isNull($1)", value)), value),
                      TEXTOID, true);
 }
 

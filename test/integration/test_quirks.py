@@ -135,3 +135,12 @@ def test_a_range_over_a_low_cardinality_key(db):
     db.table("t", "x LowCardinality(Int32)")
     db.remote("INSERT INTO t VALUES (0), (1), (4)")
     assert db.sent_whole("SELECT count(*) OVER (ORDER BY x RANGE 1 PRECEDING) FROM t ORDER BY x") == [(1,), (2,), (1,)]
+
+
+@pytest.mark.parametrize("json", ["JSON", "JSON(max_dynamic_paths = 0, max_dynamic_types = 0)"])
+def test_no_setting_spells_a_boolean_in_json(db, json):
+    db.table("t", f"j {json}")
+    db.remote("""INSERT INTO t VALUES ('{"a": true}'), ('{"a": false}'), ('{"a": "yes"}'), ('{}')""")
+    db.run("SET chc_fdw.settings = 'bool_true_representation yes, bool_false_representation no'")
+    assert db.sent_whole("SELECT j->>'a' FROM t GROUP BY 1 ORDER BY 1") == [("false",), ("true",), ("yes",), (None,)]
+    assert db.sent_whole("""SELECT count(*) FROM t WHERE j @> '{"a": false}'""") == [(1,)]
