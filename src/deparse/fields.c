@@ -52,12 +52,13 @@ finish_member(const Datum *parts, bool *isnull)
     return DirectFunctionCall2(jsonb_array_element, parts[0], Int32GetDatum(0));
 }
 
-/* Inside a Tuple, a String is read as a JSON string and not as JSON text. */
+/* Inside a Tuple, a String is read as a JSON string and not as JSON text. A setting would name it after a column. */
 static Value
 json_member_parts(Value place)
 {
-    return finished(finish_member, list_make2(copy_value(new_value(spell("tuple($1)", place.sql), JSONBOID, false)),
-                                              copy_value(new_value(is_null(place), BOOLOID, false))));
+    return finished(finish_member,
+                    list_make2(copy_value(new_value(spell("tuple(identity($1))", place.sql), JSONBOID, false)),
+                               copy_value(new_value(is_null(place), BOOLOID, false))));
 }
 
 /* If PostgreSQL has a step left to do, the value as its parts. */

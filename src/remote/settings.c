@@ -18,6 +18,7 @@ static const FixedSetting required[] = {
     {"offset", "0"},
     {"skip_unavailable_shards", "0"},
     {"ignore_cold_parts_seconds", "0"},
+    {"query_plan_convert_join_to_in", "0"}, /* keeps only one of a row's matches */
     {"read_overflow_mode", "throw"},
     {"read_overflow_mode_leaf", "throw"},
     {"result_overflow_mode", "throw"},

@@ -144,3 +144,10 @@ def test_no_setting_spells_a_boolean_in_json(db, json):
     db.run("SET chc_fdw.settings = 'bool_true_representation yes, bool_false_representation no'")
     assert db.sent_whole("SELECT j->>'a' FROM t GROUP BY 1 ORDER BY 1") == [("false",), ("true",), ("yes",), (None,)]
     assert db.sent_whole("""SELECT count(*) FROM t WHERE j @> '{"a": false}'""") == [(1,)]
+
+
+def test_a_member_of_json_where_tuples_take_the_names_of_columns(db):
+    db.table("t", "id Int32, j JSON(n Int64)")
+    db.remote("""INSERT INTO t VALUES (1, '{"n": 7}')""")
+    db.run("SET chc_fdw.settings = 'enable_named_columns_in_function_tuple 1'")
+    assert db.sent_whole("SELECT b.j->'n' FROM t a JOIN t b USING (id)") == [(7,)]

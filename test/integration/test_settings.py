@@ -95,6 +95,7 @@ def test_what_could_break_an_answer_is_refused(db, give):
         "count_distinct_implementation uniq",
         "output_format_native_write_json_as_string 1",
         "describe_include_subcolumns 1",
+        "query_plan_convert_join_to_in 1",
         "defer_partition_pruning_after_final 0",
     ]:
         assert f'"{setting.split()[0].lower()}"' in refusal(give, db, f"max_threads 1, {setting}")
