@@ -17,6 +17,7 @@
 #include "exec/callbacks.h"
 #include "exec/check.h"
 #include "exec/create_table.h"
+#include "exec/findings.h"
 #include "exec/key_source.h"
 #include "exec/level_functions.h"
 #include "exec/monitor.h"
@@ -182,7 +183,8 @@ PGDLLEXPORT Datum
 chc_fdw_check(PG_FUNCTION_ARGS)
 {
     Relation table = open_foreign_table(PG_GETARG_OID(0));
-    Datum result = list_differences(fcinfo, (Account){usable_server_of(table), GetUserId()}, table);
+    Datum result =
+        return_findings(fcinfo, table, find_differences((Account){usable_server_of(table), GetUserId()}, table));
 
     relation_close(table, AccessShareLock);
     return result;

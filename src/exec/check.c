@@ -1,18 +1,21 @@
 /*
- * check.c: compare a foreign table with the remote one. The fixes are meant to be run in the order of their rows.
+ * check.c: compare a foreign table with the remote one.
  */
 #include "postgres.h"
 
-#include "funcapi.h"
+#include "catalog/pg_inherits.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
+#include "convert/mapping.h"
 #include "convert/names.h"
 #include "convert/printable.h"
 #include "deparse/source.h"
 #include "exec/check.h"
+#include "exec/findings.h"
 #include "exec/fit.h"
 #include "exec/import_types.h"
 #include "remote/exception.h"
@@ -20,41 +23,35 @@
 
 typedef struct Check
 {
-    ReturnSetInfo *result;
     Relation table;
     RemoteRelation remote;
-    ImportTarget target;
-    int nreported; /* of the planned types */
     List *columns; /* the remote ones, and after each flattened Nested its members */
     List *names;   /* of those */
     Bitmapset *declared;
     List *local_names; /* of the columns that stay */
+    List *findings;
 } Check;
 
-static const char error[] = "error", warning[] = "warning", note[] = "note";
-
-/* `action` is what follows the table's name in ALTER FOREIGN TABLE, or NULL if none would help. */
-static void
-report(Check *check, const char *severity, const char *column, const char *problem, const char *action)
+static Finding *
+report(Check *check, Severity severity, const char *column, const char *problem, const char *action)
 {
-    const char *texts[] = {severity, column, problem, NULL};
-    Datum values[lengthof(texts)];
-    bool nulls[lengthof(texts)];
-    StringInfoData fix;
+    Finding *finding = palloc(sizeof(*finding));
 
-    initStringInfo(&fix);
-    while (check->nreported < list_length(check->target.planned))
-        appendStringInfo(&fix, "%s; ", (char *) list_nth(check->target.planned, check->nreported++));
-    if (action != NULL)
-        texts[3] =
-            psprintf("%sALTER FOREIGN TABLE %s %s;", fix.data,
-                     quote_qualified_identifier(check->target.schema, RelationGetRelationName(check->table)), action);
-    for (size_t i = 0; i < lengthof(texts); i++)
-    {
-        nulls[i] = texts[i] == NULL;
-        values[i] = nulls[i] ? 0 : CStringGetTextDatum(texts[i]);
-    }
-    tuplestore_putvalues(check->result->setResult, check->result->setDesc, values, nulls);
+    *finding = (Finding){.severity = severity, .column = column, .problem = problem, .action = action};
+    check->findings = lappend(check->findings, finding);
+    return finding;
+}
+
+/* For one whose action changes a column itself. That fails in a child, and in a parent reaches its children's data. */
+static Finding *
+report_column(Check *check, Severity severity, const char *column, const char *problem, const char *action)
+{
+    Oid relid = RelationGetRelid(check->table);
+
+    if (has_superclass(relid) || find_inheritance_children(relid, NoLock) != NIL)
+        return report(check, severity, column, psprintf("%s A change would affect a parent or child table.", problem),
+                      NULL);
+    return report(check, severity, column, problem, action);
 }
 
 static char *
@@ -96,10 +93,11 @@ find_misspelled_table(Check *check)
     found.table = name_meant(name->table, tables);
     if (found.table == NULL || same_table_name(found, (TableName){database, name->table}))
     {
-        report(check, error, NULL, found.table == NULL ? problem : "ClickHouse lists no columns for the table.", NULL);
+        report(check, SEVERITY_ERROR, NULL,
+               found.table == NULL ? problem : "ClickHouse lists no columns for the table.", NULL);
         return false;
     }
-    report(check, error, NULL, problem,
+    report(check, SEVERITY_ERROR, NULL, problem,
            psprintf("OPTIONS (%s, %s)", set_option(options, "dbname", found.database),
                     set_option(options, "table_name", found.table)));
     *name = found;
@@ -115,7 +113,7 @@ load_columns(Check *check)
 
     if (remote->sql == NULL && parameter_columns(remote->relid) != NIL && definition_exists(remote))
     {
-        report(check, note, NULL, "The columns of a parameterized view cannot be checked.", NULL);
+        report(check, SEVERITY_NOTE, NULL, "The columns of a parameterized view cannot be checked.", NULL);
         return false;
     }
 
@@ -159,38 +157,54 @@ probe_column(const Check *check, const char *name)
     return column_type(&column);
 }
 
+static bool
+can_keep_default(Form_pg_attribute column, const chc_type *remote)
+{
+    Oid type;
+    int32 typmod;
+
+    return !column->atthasdef ||
+           (imported_type(remote, &type, &typmod) && can_coerce_type(1, &column->atttypid, &type, COERCION_ASSIGNMENT));
+}
+
 static void
 check_type(Check *check, Form_pg_attribute column, const chc_type *remote)
 {
     static const struct
     {
-        const char *severity, *verdict;
-    } findings[] = {
-        [FIT_OTHER] = {note, "is not the imported type for"},
-        [FIT_PARTIAL] = {warning, "leaves out fields of"},
-        [FIT_NARROW] = {warning, "may not hold every value of"},
-        [FIT_NONE] = {error, "cannot be read from"},
+        Severity severity;
+        const char *verdict;
+    } fits[] = {
+        [FIT_OTHER] = {SEVERITY_NOTE, "is not the imported type for"},
+        [FIT_PARTIAL] = {SEVERITY_WARNING, "leaves out fields of"},
+        [FIT_NARROW] = {SEVERITY_WARNING, "may not hold every value of"},
+        [FIT_NONE] = {SEVERITY_ERROR, "cannot be read from"},
     };
     const char *name = NameStr(column->attname);
     const char *alter = psprintf("ALTER COLUMN %s", quote_identifier(name));
+    const char *obstacle = type_obstacle(remote);
     Fit fit = fit_of(remote, column->atttypid, column->atttypmod);
 
-    if (fit == FIT_NONE && type_obstacle(remote) != NULL)
+    if (fit == FIT_NONE && obstacle != NULL)
     {
-        report(check, error, name, type_obstacle(remote), psprintf("DROP COLUMN %s", quote_identifier(name)));
+        report_column(check, SEVERITY_ERROR, name, obstacle, psprintf("DROP COLUMN %s", quote_identifier(name)));
         return;
     }
-    if (fit != FIT_IMPORTED && type_obstacle(remote) == NULL)
-        report(check, findings[fit].severity, name,
-               psprintf("Type %s %s ClickHouse type %s.", format_type_with_typemod(column->atttypid, column->atttypmod),
-                        findings[fit].verdict, printable_type(remote)),
-               psprintf("%s TYPE %s", alter,
-                        import_type(&check->target, remote,
-                                    psprintf("%s_%s", RelationGetRelationName(check->table), name))));
+    if (fit != FIT_IMPORTED && obstacle == NULL)
+    {
+        const char *problem =
+            psprintf("Type %s %s ClickHouse type %s.", format_type_with_typemod(column->atttypid, column->atttypmod),
+                     fits[fit].verdict, printable_type(remote));
+        const char *first = can_keep_default(column, remote) ? "" : psprintf("%s DROP DEFAULT, ", alter);
+
+        report_column(check, fits[fit].severity, name, problem, psprintf("%s%s TYPE", first, alter))->type = remote;
+    }
     if (column->attnotnull && chc_type_is_nullable(remote))
-        report(check, warning, name, "The remote column can be NULL.", psprintf("%s DROP NOT NULL", alter));
+        report_column(check, SEVERITY_WARNING, name, "The remote column can be NULL.",
+                      psprintf("%s DROP NOT NULL", alter));
     else if (!column->attnotnull && !chc_type_is_nullable(remote))
-        report(check, note, name, "The remote column cannot be NULL.", psprintf("%s SET NOT NULL", alter));
+        report_column(check, SEVERITY_NOTE, name, "The remote column cannot be NULL.",
+                      psprintf("%s SET NOT NULL", alter));
 }
 
 static void
@@ -205,18 +219,25 @@ check_local_column(Check *check, Form_pg_attribute column)
 
     if (type == NULL)
     {
-        report(check, error, name, psprintf("ClickHouse has no column \"%s\".", remote_name),
-               psprintf("DROP COLUMN %s", quote_identifier(name)));
+        report_column(check, SEVERITY_ERROR, name,
+                      psprintf(index == NAME_AMBIGUOUS
+                                   ? "Several remote columns differ from \"%s\" only in letter case."
+                                   : "ClickHouse has no column \"%s\", or the user may not see it.",
+                               remote_name),
+                      psprintf("DROP COLUMN %s", quote_identifier(name)));
         return;
     }
     check->local_names = lappend(check->local_names, name);
-    if (remote != NULL)
-        check->declared = bms_add_member(check->declared, index);
-    if (remote != NULL && strcmp(remote->name.text, remote_name) != 0)
-        report(check, note, name, psprintf("ClickHouse spells the name \"%s\".", remote->name.text),
+    check_type(check, column, type);
+    if (remote == NULL)
+        return;
+    check->declared = bms_add_member(check->declared, index);
+    if (remote->origin == ORIGIN_EPHEMERAL)
+        report(check, SEVERITY_WARNING, name, "The remote column is EPHEMERAL, so it can only be written.", NULL);
+    if (strcmp(remote->name.text, remote_name) != 0)
+        report(check, SEVERITY_NOTE, name, psprintf("ClickHouse spells the name \"%s\".", remote->name.text),
                psprintf("ALTER COLUMN %s OPTIONS (%s)", quote_identifier(name),
                         set_option(GetForeignColumnOptions(relid, column->attnum), "column_name", remote->name.text)));
-    check_type(check, column, type);
 }
 
 /* A flattened Nested is missing as a whole, unless some of its members are declared. */
@@ -260,36 +281,30 @@ report_undeclared(Check *check, const RemoteColumn *column)
                                    printable_type(column_type(column)));
 
     if (obstacle != NULL)
-    {
-        report(check, note, column->name.text, psprintf("%s %s", problem, obstacle), NULL);
-        return;
-    }
-
-    const char *name = free_name(check, column->name.text);
-
-    report(
-        check, warning, name, problem,
-        psprintf("ADD COLUMN %s", import_column(&check->target, RelationGetRelationName(check->table), name, column)));
+        report(check, SEVERITY_NOTE, column->name.text, psprintf("%s %s", problem, obstacle), NULL);
+    else
+        report_column(check, SEVERITY_WARNING, free_name(check, column->name.text), problem, "ADD COLUMN")->added =
+            column;
 }
 
-Datum
-list_differences(FunctionCallInfo fcinfo, Account account, Relation table)
+List *
+find_differences(Account account, Relation table)
 {
-    Oid namespace = RelationGetNamespace(table);
-    Check check = {.result = (ReturnSetInfo *) fcinfo->resultinfo,
-                   .table = table,
-                   .remote = remote_relation(account, RelationGetRelid(table)),
-                   .target = {.schema = get_namespace_name(namespace), .namespace = namespace, .only_plans = true}};
+    Check check = {.table = table, .remote = remote_relation(account, RelationGetRelid(table))};
     ListCell *cell;
 
-    InitMaterializedSRF(fcinfo, 0);
     (void) definition_verify(&check.remote, GetCurrentTimestamp());
     if (!load_columns(&check))
-        return (Datum) 0;
+        return check.findings;
     for (int i = 0; i < RelationGetNumberOfAttributes(table); i++)
-        if (!TupleDescAttr(RelationGetDescr(table), i)->attisdropped)
-            check_local_column(&check, TupleDescAttr(RelationGetDescr(table), i));
+    {
+        Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), i);
+
+        if (!column->attisdropped &&
+            (column->attgenerated == '\0' || column->attgenerated == ATTRIBUTE_GENERATED_STORED))
+            check_local_column(&check, column);
+    }
     foreach(cell, undeclared_columns(&check))
         report_undeclared(&check, lfirst(cell));
-    return (Datum) 0;
+    return check.findings;
 }

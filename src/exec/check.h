@@ -4,12 +4,11 @@
 #ifndef CHC_EXEC_CHECK_H
 #define CHC_EXEC_CHECK_H
 
-#include "fmgr.h"
 #include "utils/relcache.h"
 
 #include "remote/pool.h"
 
-/* Makes the differences between the foreign table and its remote one the function's result. */
-Datum list_differences(FunctionCallInfo fcinfo, Account account, Relation table);
+/* The Findings of how the foreign table differs from its remote one. */
+List *find_differences(Account account, Relation table);
 
 #endif

@@ -4,10 +4,14 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "datatype/timestamp.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "convert/mapping.h"
+#include "convert/names.h"
+#include "convert/number.h"
 #include "convert/shape.h"
 #include "exec/fit.h"
 
@@ -25,6 +29,29 @@ holds_all_of(Oid type, Oid imported)
                                     can_coerce_type(1, &imported, &type, COERCION_IMPLICIT)));
 }
 
+static bool
+has_labels_of(Oid type, const chc_type *remote)
+{
+    for (size_t i = 0; i < remote->nlabels; i++)
+    {
+        const char *label = local_spelling(remote->labels[i].text);
+
+        if (label == NULL || strlen(label) >= NAMEDATALEN ||
+            !SearchSysCacheExists2(ENUMTYPOIDNAME, ObjectIdGetDatum(type), CStringGetDatum(label)))
+            return false;
+    }
+    return remote->kind == CHC_ENUM;
+}
+
+static bool
+has_digits_for(const chc_type *remote, Oid type, int32 typmod)
+{
+    if (type == TIMESTAMPTZOID || type == TIMESTAMPOID)
+        return typmod >= Min(remote->scale, MAX_TIMESTAMP_PRECISION);
+    return type == NUMERICOID && declared_scale(typmod) >= remote->scale &&
+           declared_precision(typmod) - declared_scale(typmod) >= remote->precision - remote->scale;
+}
+
 static Fit
 fit_of_leaf(const chc_type *remote, Oid type, int32 typmod)
 {
@@ -33,7 +60,12 @@ fit_of_leaf(const chc_type *remote, Oid type, int32 typmod)
 
     if (!imported_type(remote, &imported, &imported_typmod) || (type == imported && typmod == imported_typmod))
         return FIT_IMPORTED;
-    return typmod < 0 && (type == imported || holds_all_of(type, imported)) ? FIT_OTHER : FIT_NARROW;
+    remote = chc_type_unwrap(remote);
+    if (type_is_enum(type))
+        return has_labels_of(type, remote) ? FIT_OTHER : FIT_NARROW;
+    if (type != imported && !holds_all_of(type, imported))
+        return FIT_NARROW;
+    return typmod < 0 || has_digits_for(remote, type, typmod) ? FIT_OTHER : FIT_NARROW;
 }
 
 static Fit

@@ -59,6 +59,16 @@ def test_the_fixes_for_an_empty_table_are_an_import(db):
         ("Tuple(a Int32, b String, c Date)", "pair", "warning"),
         ("Array(Tuple(a Int64, b String))", "pair[]", "warning"),
         ("Nullable(Int32)", "integer", "warning"),
+        ("DateTime64(3)", "timestamptz(2)", "warning"),
+        ("Int32", "numeric(9)", "warning"),
+        ("Enum8('a' = 1, 'c' = 2)", "letter", "warning"),
+        ("String", "letter", "warning"),
+        ("Date", "boolean DEFAULT true", "error"),
+        ("Enum8('a' = 1, 'b' = 2)", "letter", "note"),
+        ("DateTime", "timestamptz(0)", "note"),
+        ("DateTime64(9)", "timestamptz(6)", "note"),
+        ("Decimal(9, 2)", "numeric(10, 3)", "note"),
+        ("Int32", "numeric(10)", "note"),
         ("Int32", "bigint", "note"),
         ("Int32", "float8", "note"),
         ("UInt64", "numeric", "note"),
@@ -71,6 +81,7 @@ def test_the_fixes_for_an_empty_table_are_an_import(db):
 )
 def test_types(db, remote, declared, severity):
     db.run("CREATE TYPE pair AS (a int, b text); CREATE DOMAIN positive AS int CHECK (VALUE > 0)")
+    db.run("CREATE TYPE letter AS ENUM ('a', 'b')")
     db.table("t", f"c {remote}", f"c {declared} NOT NULL")
     assert findings(db) == ([(severity, "c")] if severity else [])
     mend(db)
@@ -87,9 +98,9 @@ def test_remote_changes(db):
         ("error", "gone"),
         ("warning", "grown"),
         ("warning", "pair"),
-        ("note", "firm"),
         ("warning", "n"),
         ("warning", "fresh"),
+        ("note", "firm"),
     ]
     assert db.run("SELECT problem, fix FROM chc_fdw_check('t') WHERE column_name = 'grown'") == [
         (
@@ -106,7 +117,7 @@ def test_names(db):
         """CREATE SCHEMA "My schema";
            CREATE FOREIGN TABLE "My schema".hits (userid smallint, b smallint OPTIONS (column_name 'A')) SERVER ch"""
     )
-    assert findings(db, '"My schema".hits') == [("error", None), ("note", "userid"), ("note", "b"), ("warning", "b_1")]
+    assert findings(db, '"My schema".hits') == [("error", None), ("warning", "b_1"), ("note", "userid"), ("note", "b")]
     mend(db, '"My schema".hits')
 
 
@@ -132,3 +143,28 @@ def test_what_no_alter_mends(db):
         ((found, problem, fix),) = db.run("SELECT severity, problem, fix FROM chc_fdw_check(%s)", table)
         assert found == severity and words in problem and fix is None
     assert db.error("SELECT chc_fdw_check('pg_class')").pgcode == "42809"
+
+
+def test_the_worse_fixes_run_without_the_notes(db):
+    db.table("t", "a Array(Array(Int32)), b Array(Array(Int32))", "a jsonb NOT NULL")
+    db.run(db.value("SELECT fix FROM chc_fdw_check('t') WHERE severity <> 'note'"))
+    assert findings(db) == [("note", "a")]
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        "CREATE TABLE child () INHERITS (t)",
+        "CREATE TABLE parent (LIKE t) PARTITION BY LIST (a); ALTER TABLE parent ATTACH PARTITION t DEFAULT",
+    ],
+)
+def test_no_fix_touches_another_table(db, family):
+    db.table("t", "a Int64, fresh Int8", "a int, gone int")
+    db.run(family)
+    assert db.run("SELECT fix, problem LIKE '%parent or child%' FROM chc_fdw_check('t')") == [(None, True)] * 4
+
+
+def test_columns_that_cannot_be_read(db):
+    db.table("t", "AB Int16, Ab Int16, e Int16 EPHEMERAL 0", "ab smallint, e smallint NOT NULL")
+    problems = dict(db.run("SELECT column_name, problem FROM chc_fdw_check('t')"))
+    assert "letter case" in problems["ab"] and "EPHEMERAL" in problems["e"]
