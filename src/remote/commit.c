@@ -17,9 +17,9 @@
 
 /* PostgreSQL turns statement_timeout off before it commits. */
 static int
-patience_for(const Load *load)
+patience_for(const Destination *destination)
 {
-    int timeout = load->destination.login.options.commit_timeout_ms;
+    int timeout = destination->login.options.commit_timeout_ms;
 
     return StatementTimeout > 0 && (timeout == 0 || StatementTimeout < timeout) ? StatementTimeout : timeout;
 }
@@ -27,7 +27,7 @@ patience_for(const Load *load)
 static RemoteQuery *
 start_load(const Load *load)
 {
-    return start_insert(&load->destination, patience_for(load));
+    return start_insert(&load->destination, patience_for(&load->destination));
 }
 
 static void
@@ -97,8 +97,9 @@ make_changes(List *changes, bool later, Outcome *outcome)
     foreach(cell, changes)
     {
         const Change *change = lfirst(cell);
+        Login login = impatient_login(&change->destination.login, patience_for(&change->destination));
 
-        pool_give_back(pool_take(&change->destination.login, true)); /* a failure to connect leaves no doubt */
+        pool_give_back(pool_take(&login, true)); /* a failure to connect leaves no doubt */
         *outcome = (Outcome){outcome->stored, change->destination.label, true, later || change != llast(changes)};
         run_change(change, StatementTimeout);
         note_stored(outcome);

@@ -50,21 +50,32 @@ is_in_cloud(const Endpoint *endpoint)
     return rest != NULL && (*rest == '\0' || strcmp(rest, ".") == 0);
 }
 
+static bool
+is_same_endpoint(const Endpoint *a, const Endpoint *b)
+{
+    return a->port == b->port && pg_strcasecmp(a->host, b->host) == 0;
+}
+
+bool
+are_same_endpoints(List *a, List *b)
+{
+    ListCell *left, *right;
+
+    forboth(left, a, right, b)
+        if (!is_same_endpoint(lfirst(left), lfirst(right)))
+            return false;
+    return list_length(a) == list_length(b);
+}
+
 bool
 have_common_endpoint(List *a, List *b)
 {
     ListCell *left, *right;
 
     foreach(left, a)
-    {
         foreach(right, b)
-        {
-            const Endpoint *x = lfirst(left), *y = lfirst(right);
-
-            if (x->port == y->port && pg_strcasecmp(x->host, y->host) == 0)
+            if (is_same_endpoint(lfirst(left), lfirst(right)))
                 return true;
-        }
-    }
     return false;
 }
 

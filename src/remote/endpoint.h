@@ -24,6 +24,7 @@ int parse_port(const char *text);
 
 bool is_in_cloud(const Endpoint *endpoint);
 
+bool are_same_endpoints(List *a, List *b);
 bool have_common_endpoint(List *a, List *b);
 
 /* Its SockAddrs, or NIL and an error. */

@@ -23,7 +23,11 @@ diagnose(const Connection *conn, const chc_error *err)
     const Socket *sock = &conn->socket;
     Failure failure = {connection_endpoint(conn), describe_error(err), NULL};
 
-    if (sock->tls == NULL && sock->sent_bytes > 0 && !sock->has_timed_out && connection_port_speaks_tls(conn))
+    if (sock->has_timed_out)
+        return failure;
+    if (err->code == CHC_ERR_SERVER)
+        failure.cause = exception_message(&conn->client.exception);
+    else if (sock->tls == NULL && sock->sent_bytes > 0 && connection_port_speaks_tls(conn))
     {
         failure.cause = "the port expects TLS";
         failure.hint = "Set the option \"secure\" to true.";
@@ -50,33 +54,37 @@ preferred_first(List *addresses, const SockAddr *preferred)
     return addresses;
 }
 
-/*
- * A server that refuses the login is there, and the others would refuse it too. Of a name's addresses, one that takes
- * the connection says more than one that does not.
- */
+/* Other hosts would refuse the user too, but may well have the database or the memory that this one lacks. */
 static bool
-try_host(Connection *conn, const Place *preferred, Failure *failure)
+is_final(const Connection *conn)
+{
+    return list_length(conn->options.endpoints) == 1 ||
+           ERRCODE_TO_CATEGORY(exception_sqlstate(&conn->client.exception)) ==
+               ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION;
+}
+
+/* Of a name's addresses, one that takes the connection says more than one that does not. */
+static int
+try_host(Connection *conn, const SockAddr *preferred, Failure *failure)
 {
     chc_error err;
     List *addresses = resolve_endpoint(connection_endpoint(conn), &err);
     ListCell *cell;
 
     *failure = (Failure){connection_endpoint(conn), addresses == NIL ? describe_error(&err) : NULL, NULL};
-    addresses = preferred_first(addresses, &preferred->address);
+    addresses = preferred_first(addresses, preferred);
     foreach(cell, addresses)
     {
         conn->place.address = *(SockAddr *) lfirst(cell);
 
         int status = connection_log_in(conn, &err);
 
-        if (status == CHC_OK)
-            return true;
-        if (status == CHC_ERR_SERVER)
-            raise_exception(&conn->client.exception, conn->server_name);
+        if (status == CHC_OK || (status == CHC_ERR_SERVER && is_final(conn)))
+            return status;
         if (failure->cause == NULL || conn->socket.tls != NULL || conn->socket.sent_bytes > 0)
             *failure = diagnose(conn, &err);
     }
-    return false;
+    return CHC_ERR_IO;
 }
 
 static void
@@ -103,18 +111,33 @@ raise_failures(const char *server_name, const Failure *failures, int count)
             errdetail("%s", detail.data), hint != NULL ? errhint("%s", hint) : 0);
 }
 
+Place
+next_host(const Connection *conn)
+{
+    return (Place){.host = (conn->place.host + 1) % list_length(conn->options.endpoints)};
+}
+
 Connection *
-connect_to_any(const char *server_name, const Options *options, const Place *preferred)
+connect_to_any(const char *server_name, const Options *options, Place *place)
 {
     Connection *conn = connection_new(server_name, options);
     int count = list_length(options->endpoints);
     Failure *failures = palloc(count * sizeof(Failure));
+    Place start = *place;
 
     for (int i = 0; i < count; i++)
     {
-        conn->place.host = (preferred->host + i) % count;
-        if (try_host(conn, preferred, &failures[conn->place.host]))
-            return conn;
+        conn->place.host = (start.host + i) % count;
+        *place = next_host(conn);
+
+        int status = try_host(conn, &start.address, &failures[conn->place.host]);
+
+        if (status == CHC_ERR_IO)
+            continue;
+        *place = conn->place;
+        if (status == CHC_ERR_SERVER)
+            raise_exception(&conn->client.exception, server_name);
+        return conn;
     }
     raise_failures(server_name, failures, count);
     pg_unreachable();

@@ -6,7 +6,13 @@
 
 #include "remote/connection.h"
 
-/* As connection_new. It tries `preferred` first, which may be all zeros, and raises an error if no address will do. */
-Connection *connect_to_any(const char *server_name, const Options *options, const Place *preferred);
+/*
+ * As connection_new, and raises an error if no address will do. It starts at *place, which may be all zeros, and leaves
+ * there where to start next time: also after a cancel, which may come before every timeout.
+ */
+Connection *connect_to_any(const char *server_name, const Options *options, Place *place);
+
+/* The first address of the host after the connection's. */
+Place next_host(const Connection *conn);
 
 #endif

@@ -107,7 +107,7 @@ const char *
 parse_timeout(const char *value, void *field)
 {
     char *text = folded(value);
-    bool has_unit = text[strspn(text, "0123456789.")] != '\0';
+    bool has_unit = text[strspn(text, "+0123456789.")] != '\0';
 
     if (!parse_int(has_unit ? text : psprintf("%ss", text), field, GUC_UNIT_MS, NULL) || *(int *) field < 0)
         return "Give a number of seconds, or a time with a unit such as \"500ms\". Zero means no limit.";

@@ -189,7 +189,7 @@ require_superuser(bool is_needed, const char *what, Oid catalog)
 {
     if (is_needed && !superuser())
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE), errmsg("only a superuser may set option %s", what),
-                errdetail("Nor may anyone else alter a %s that has it.", object_kind(catalog)), hide_statement());
+                errdetail("Nor may anyone else alter a %s and keep it.", object_kind(catalog)), hide_statement());
 }
 
 static void

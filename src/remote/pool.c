@@ -29,11 +29,19 @@ pop_idle(Pool *pool)
     return dlist_container(Connection, node, dlist_pop_head_node(&pool->idle));
 }
 
-void
-pool_drop_idle(Pool *pool)
+static void
+drop_idle(Pool *pool)
 {
     while (pool->nidle > 0)
         connection_close(pop_idle(pool));
+}
+
+void
+pool_note_loss(const Connection *conn)
+{
+    drop_idle(conn->pool);
+    if (conn->socket.has_timed_out && conn->generation == conn->pool->generation)
+        conn->pool->place = next_host(conn);
 }
 
 static void
@@ -41,10 +49,10 @@ void_pool(Pool *pool)
 {
     pool->generation++;
     pool->has_options = false;
-    pool->place = (Place){};
-    pool->checked_address = (SockAddr){};
+    pool->is_read_only = false;
+    pool->checked = (Place){};
     pool->refused_settings = 0;
-    pool_drop_idle(pool);
+    drop_idle(pool);
 }
 
 int
@@ -62,6 +70,7 @@ pool_disconnect(Oid serverid)
         if (OidIsValid(serverid) && pool->owner.serverid != serverid)
             continue;
         count += pool->nidle;
+        pool->place = (Place){};
         void_pool(pool);
     }
     return count;
@@ -157,6 +166,8 @@ read_options(Pool *pool, Account account)
         MemoryContextDelete(context);
         return;
     }
+    if (!are_same_endpoints(options.endpoints, pool->options.endpoints))
+        pool->place = (Place){};
     if (pool->context != NULL)
         MemoryContextDelete(pool->context);
     MemoryContextSetParent(context, TopMemoryContext);
@@ -174,6 +185,13 @@ refuse_without_password(const char *server_name, const char *detail)
             errhint("A superuser can lift this rule with the user mapping option \"password_required\"."));
 }
 
+static bool
+is_at(const Connection *conn, const Place *place)
+{
+    return conn->generation == conn->pool->generation && conn->place.host == place->host &&
+           is_same_address(&conn->place.address, &place->address);
+}
+
 /*
  * Without this, any user could borrow the trust that ClickHouse puts in this host's address. Having a password is not
  * proof enough: an account without one accepts any, and the protocol does not say whether it was looked at. Each host
@@ -184,19 +202,18 @@ require_password(const Connection *conn)
 {
     Pool *pool = conn->pool;
 
-    if (conn->generation == pool->generation && is_same_address(&conn->place.address, &pool->checked_address))
+    if (is_at(conn, &pool->checked))
         return;
     if (!connection_needs_password(conn))
         refuse_without_password(conn->server_name,
                                 "A non-superuser cannot use a ClickHouse account that has no password.");
     if (conn->generation == pool->generation)
-        pool->checked_address = conn->place.address;
+        pool->checked = conn->place;
 }
 
 static bool
-is_alive(Connection *conn, bool must_answer)
+is_alive(Connection *conn, const Options *options, bool must_answer)
 {
-    const Options *options = &conn->options;
     chc_error ignored;
 
     if (!socket_is_quiet(&conn->socket))
@@ -226,22 +243,20 @@ reuse_or_connect(const Login *login, bool must_answer)
         Connection *conn = pop_idle(pool);
 
         MemoryContextSetParent(conn->context, CurrentMemoryContext);
-        if (is_alive(conn, must_answer))
+        if (is_alive(conn, &login->options, must_answer))
         {
             conn->idle_since = 0;
             return conn;
         }
+        drop_idle(pool);
         connection_close(conn);
-        pool_drop_idle(pool);
     }
 
-    Place preferred = pool->generation == login->generation ? pool->place : (Place){};
-    Connection *conn = connect_to_any(login->server_name, &login->options, &preferred);
+    Connection *conn = connect_to_any(login->server_name, &login->options,
+                                      pool->generation == login->generation ? &pool->place : &(Place){});
 
     conn->pool = pool;
     conn->generation = login->generation;
-    if (pool->generation == login->generation)
-        pool->place = conn->place;
     return conn;
 }
 
@@ -284,6 +299,17 @@ copy_login(const Login *login)
 }
 
 Login
+impatient_login(const Login *login, int patience_ms)
+{
+    Login copy = *login;
+    int *timeout_ms = &copy.options.connect_timeout_ms;
+
+    if (patience_ms > 0 && (*timeout_ms == 0 || patience_ms < *timeout_ms))
+        *timeout_ms = patience_ms;
+    return copy;
+}
+
+Login
 pool_login(Account account)
 {
     Login login = pool_peek(account);
@@ -300,8 +326,7 @@ pool_give_back(Connection *conn)
 {
     Pool *pool = conn->pool;
 
-    if (conn->busy || conn->generation != pool->generation || pool->nidle == MAX_IDLE ||
-        !is_same_address(&conn->place.address, &pool->place.address))
+    if (conn->busy || !is_at(conn, &pool->place) || pool->nidle == MAX_IDLE)
     {
         connection_close(conn);
         return;

@@ -22,13 +22,14 @@ typedef struct Pool
     MemoryContext context;
     const char *server_name;
     Options options;
+    Place place; /* where connections go, so that each sees the writes of the others */
 
     uint64 generation; /* moves on when the options change, which voids everything below */
     bool has_options;  /* those above are of this generation */
     dlist_head idle;
     int nidle;
-    Place place;               /* of the last new connection. The next goes there too, and so sees its writes */
-    SockAddr checked_address;  /* one that has been seen to refuse this user without a password */
+    bool is_read_only;         /* the user has been seen to have readonly=1 */
+    Place checked;             /* one that has been seen to refuse this user without a password */
     unsigned refused_settings; /* the optional ones that the server has not let this user change */
 } Pool;
 
@@ -58,8 +59,11 @@ Login copy_login(const Login *login);
  */
 Connection *pool_take(const Login *login, bool must_answer);
 
-/* When one connection has died, the others most likely have too. */
-void pool_drop_idle(Pool *pool);
+/* With a connect_timeout of at most patience_ms, unless that is 0. */
+Login impatient_login(const Login *login, int patience_ms);
+
+/* The idle connections have most likely died with this one. If it went silent, another host gets the next. */
+void pool_note_loss(const Connection *conn);
 
 /* Closes the server's idle connections, and the others once they are. InvalidOid means all. Returns their number. */
 int pool_disconnect(Oid serverid);

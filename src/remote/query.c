@@ -75,6 +75,12 @@ raise_failure(RemoteQuery *query, const chc_error *err)
         if (query->is_secret)
             raise_exception_secretly(&conn->client.exception, conn->server_name);
     }
+    if (err->code == CHC_ERR_IO)
+        pool_note_loss(conn);
+    if (query->is_statement && (err->code == CHC_ERR_IO || err->code == CHC_ERR_PROTOCOL))
+        ereport(ERROR, errcode(ERRCODE_TRANSACTION_RESOLUTION_UNKNOWN),
+                errmsg("lost the connection to server \"%s\": %s", conn->server_name, describe_error(err)),
+                errdetail("ClickHouse may have run some or all of the statement, or yet do so."));
     connection_raise(conn, err, hint_for(query, err));
     error_context_stack = context.previous;
 }
@@ -203,7 +209,8 @@ is_repeatable(const RemoteQuery *query)
 static Connection *
 take_connection(RemoteQuery *query, const Request *request)
 {
-    Login login = request->login != NULL ? *request->login : pool_peek(request->account);
+    Login login =
+        request->login != NULL ? impatient_login(request->login, request->patience_ms) : pool_peek(request->account);
     Connection *conn = pool_take(&login, !is_repeatable(query));
 
     if (query->has_own_patience)
@@ -303,7 +310,7 @@ begin(Request *request, bool is_statement)
 
         if (!has_reconnected && can_reconnect(query, &err))
         {
-            pool_drop_idle(query->conn->pool);
+            pool_note_loss(query->conn);
             retries = has_reconnected = true;
         }
         if (request->is_withdrawn || (!retries && withdraw(query, &err)))

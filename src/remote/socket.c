@@ -17,6 +17,8 @@
 
 #include "remote/socket.h"
 
+#define LAST_LOOK_MS 1000
+
 /*
  * WaitLatchOrSocket takes five system calls to make and free a set for each wait. So the last one is kept. One for each
  * socket would halve the number of scans that the limit on open files allows.
@@ -127,8 +129,12 @@ wait_until_ready(Socket *sock, int readiness, chc_error *err)
     if (sock->aborting)
         return time_out(sock, err);
     while (!wait_until(sock, readiness, sock->deadline != 0 ? sock->deadline : deadline_after(sock->patience_ms)))
-        if (sock->deadline != 0 || sock->is_worth_waiting == NULL || !sock->is_worth_waiting(sock))
+    {
+        if (sock->deadline != 0 || sock->is_worth_waiting == NULL)
             return time_out(sock, err);
+        if (!sock->is_worth_waiting(sock)) /* which takes time */
+            return wait_until(sock, readiness, deadline_after(LAST_LOOK_MS)) ? CHC_OK : time_out(sock, err);
+    }
     return CHC_OK;
 }
 

@@ -165,6 +165,17 @@ make_calls(Tls *tls, Transfer *transfer)
     return result;
 }
 
+/* In TLS 1.3 the server judges our certificate after the handshake, and may have hung up before our first write. */
+static void
+look_for_alert(Tls *tls, chc_error *err)
+{
+    char byte;
+
+    if (SSL_peek(tls, &byte, 1) <= 0 && ERR_GET_LIB(ERR_peek_error()) == ERR_LIB_SSL)
+        (void) describe_failure(tls, ERR_peek_error(), err);
+    ERR_clear_error();
+}
+
 int
 tls_transfer(Tls *tls, Transfer *transfer, chc_error *err)
 {
@@ -186,7 +197,10 @@ tls_transfer(Tls *tls, Transfer *transfer, chc_error *err)
     SSL_set_quiet_shutdown(tls, 1);
     if (outcome == SSL_ERROR_SSL)
         return describe_failure(tls, code, err);
-    return chc_fail(err, CHC_ERR_IO, "%s", failure != 0 ? strerror(failure) : "the server closed the connection");
+    chc_set_error(err, CHC_ERR_IO, "%s", failure != 0 ? strerror(failure) : "the server closed the connection");
+    if (transfer->kind == TRANSFER_WRITE)
+        look_for_alert(tls, err);
+    return err->code;
 }
 
 bool

@@ -5,6 +5,7 @@ import pytest
 from proxy import Listener, Proxy
 from session import wait_until
 
+from tools.clickhouse import embedded_server
 from tools.scratch import free_port
 
 pytestmark = pytest.mark.parametrize("pushdown", ["off"])
@@ -76,6 +77,7 @@ def test_a_session_stays_with_a_host_until_it_fails(db, proxy):
         db.run("COMMIT")
         proxy.fault = None
         second.drop_connections()
+        db.run("ALTER SERVER ch OPTIONS (ADD updatable 'true')")
         assert db.value(TOTAL) == 499501 and ports_in_use(db) == {second.port}
         db.run("SELECT chc_fdw_disconnect('ch')")
         assert db.value(TOTAL) == 499501 and ports_in_use(db) == {proxy.port}
@@ -88,6 +90,38 @@ def test_a_connection_to_the_host_that_was_left_is_not_used_again(db, proxy):
         proxy.fault = ("cut", 0)
         assert db.value(TOTAL) == 499500 and ports_in_use(db) == {proxy.port, second.port}
         assert len(db.run("FETCH ALL c")) == 999 and ports_in_use(db) == {second.port}
+
+
+def test_a_host_that_takes_logins_and_answers_no_query_is_left(db, proxy):
+    with Proxy(db.clickhouse) as second:
+        proxy.client_fault = ("stall", 100)
+        db.run("ALTER SERVER ch OPTIONS (ADD receive_timeout '+1')")
+        use_ports(db, proxy.port, second.port)
+        assert db.value(TOTAL) == 499500 and ports_in_use(db) == {second.port}
+
+
+def test_a_cancel_while_connecting_moves_on_to_the_next_host(db, proxy):
+    with Listener() as silent:
+        use_ports(db, silent.port, proxy.port)
+        assert db.error(f"SET statement_timeout = '1s'; {TOTAL}").pgcode == "57014"
+        assert db.value(TOTAL) == 499500 and silent.accepted == 1
+
+
+def test_a_host_that_lacks_the_database_is_passed_over(db, embedded, proxy):
+    with embedded_server() as empty:
+        use_ports(db, empty.port, proxy.port)
+        assert db.value(TOTAL) == 499500
+        use_ports(db, empty.port, free_port())
+        assert "does not exist" in db.error(TOTAL).pgerror
+
+
+def test_commit_timeout_limits_connecting_too(db, proxy):
+    db.run("ALTER SERVER ch OPTIONS (ADD connect_timeout '0', ADD commit_timeout '500ms')")
+    db.run("BEGIN; INSERT INTO t VALUES (1)")
+    proxy.freeze()
+    proxy.drop_connections()
+    error = db.error("COMMIT")
+    assert error.pgcode == "08001" and "Nothing was stored" in error.pgerror
 
 
 def test_a_frozen_host_is_left_for_the_next(db, proxy):
@@ -134,7 +168,7 @@ def test_a_connection_that_dies_before_the_commit_is_replaced(db, proxy):
 def test_a_write_is_never_sent_twice(db, proxy, statement, words):
     use_ports(db, proxy.port, proxy.port)
     proxy.fatal_words = words
-    assert db.error(statement).pgcode in ("08006", "08007") and proxy.fatalities == 1
+    assert db.error(statement).pgcode == "08007" and proxy.fatalities == 1
 
 
 def test_a_read_that_kills_its_connection_is_sent_twice_at_most(db, proxy):
@@ -202,6 +236,15 @@ def test_a_silent_statement_goes_on_while_the_server_answers(db, proxy):
 
     threading.Thread(target=freeze_once_running).start()
     assert "timed out" in db.error(silent).pgerror
+
+
+def test_a_reply_counts_though_the_server_takes_no_new_connection(db, proxy):
+    db.run("SET chc_fdw.settings = 'interactive_delay 9000000'")
+    db.run("ALTER SERVER ch OPTIONS (ADD connect_timeout '3', ADD receive_timeout '300ms')")
+    db.run(TOTAL)
+    proxy.fault = ("stall", 0)
+    db.run("SELECT chc_fdw_exec('ch', 'INSERT INTO t SELECT sleep(1) + 1')")
+    assert db.stored("sum(n)") == "499501"
 
 
 def test_a_cursor_left_idle_fails_clearly(db):

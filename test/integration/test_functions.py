@@ -35,7 +35,7 @@ def test_query_gives_typed_rows(db):
         (query("SELECT 70000", "n smallint"), "22003", 'column "n"'),
         (query("SELECT 'abc'", "s varchar(2)"), "22001", 'column "s"'),
         (query("SELECT sumState(1)", "n int"), "0A000", 'column "n"'),
-        (query("SET max_rows_to_read = 1", "n int"), "42804", "chc_fdw_exec"),
+        (query("SET max_rows_to_read = 1", "n int"), "25006", "chc_fdw_exec"),
         (query("SELECT 1 FORMAT Null", "n int"), "08P01", "ended early"),
         ("SELECT chc_fdw_query('ch', 'SELECT 1')", "42601", "column list"),
     ],
@@ -50,9 +50,23 @@ def test_query_errors(db, sql, sqlstate, words):
 def test_query_changes_nothing(db, embedded, user):
     db.table("t", "n Int8")
     db.log_in_as(user)
-    for sql in "INSERT INTO t SELECT 1", "DROP TABLE t", "INSERT INTO t SETTINGS readonly = 0 SELECT 1":
-        assert "readonly" in db.error(query(sql, "n int")).pgerror
+    for sql in "INSERT INTO t SELECT 1", "DROP TABLE t", "INSERT INTO FUNCTION null('n Int8') SELECT 1", " ;":
+        assert db.error(query(sql, "n int")).pgcode == "25006"
+    for start in "WITH 1 AS n", "/* SELECT */", "-- SELECT\n":
+        assert db.error(query(f"{start} INSERT INTO FUNCTION null('n Int8') SELECT 1", "n int")).pgcode == "42601"
+    assert "readonly" in db.error(query("SELECT 1 SETTINGS readonly = 0", "n int")).pgerror
+    for sql in "WITH 1 AS n SELECT n;", "-- a comment\nSELECT 1 -- another", "FROM system.one SELECT 1", "(SELECT 1)":
+        assert db.value(query(sql, "n int")) == 1
     assert db.value("BEGIN READ ONLY;" + query("SELECT count() FROM t", "n int")) == 0
+
+
+def test_a_read_only_user_is_refused_only_once(db, embedded):
+    db.log_in_as("reader")
+    with Proxy(db.clickhouse) as proxy:
+        db.use_port(proxy.port)
+        db.run(query("SELECT 1", "n int"))
+        accepted = proxy.accepted
+        assert db.value(query("SELECT 2", "n int")) == 2 and proxy.accepted == accepted
 
 
 def test_query_takes_the_users_settings(db):

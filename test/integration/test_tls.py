@@ -134,7 +134,8 @@ def test_client_certificates(db, files):
 
     with tls_port(files, native(db), more=f"verifyChain = yes\nCAfile = {files['ca.crt']}") as port:
         use_tls(db, files, port)
-        assert "demands a client certificate" in refusal(db)
+        for _ in range(100):  # its refusal races with our first write
+            assert "demands a client certificate" in refusal(db)
         give(sslcert=files["forged.crt"], sslkey=files["forged.key"])
         assert "unknown ca" in refusal(db)
         for options in (
