@@ -35,6 +35,9 @@
         <skipping_readonly><profile>skipping</profile><readonly>1</readonly></skipping_readonly>
         <old_analyzer><enable_analyzer>0</enable_analyzer><final>1</final></old_analyzer>
         <limited_readonly><readonly>1</readonly><limit>3</limit></limited_readonly>
+        <!-- As in ClickHouse Cloud, where a service keeps the defaults of the version that it was created with. -->
+        <pinned><compatibility>25.3</compatibility></pinned>
+        <pinned_readonly><profile>pinned</profile><readonly>1</readonly></pinned_readonly>
         <unchecked><readonly>1</readonly><decimal_check_overflow>0</decimal_check_overflow></unchecked>
         <null_sums><readonly>1</readonly><aggregate_functions_null_for_empty>1</aggregate_functions_null_for_empty></null_sums>
         <!-- Settings that add packets or change blocks, but no answer. -->
@@ -89,6 +92,12 @@
             <password>secret</password><profile>default</profile>
             <databases><chc_fdw_test><t><filter>id = 1</filter></t></chc_fdw_test></databases>
         </tenant>
+        <writer>
+            <password>secret</password><profile>default</profile>
+            <grants><query>GRANT SELECT, INSERT, ALTER UPDATE, ALTER DELETE, TRUNCATE ON chc_fdw_test.*</query></grants>
+        </writer>
+        <pinned><password>secret</password><profile>pinned</profile></pinned>
+        <pinned_reader><password>secret</password><profile>pinned_readonly</profile></pinned_reader>
         <reader><password>secret</password><profile>readonly</profile></reader>
         <hostile><password>secret</password><profile>hostile</profile></hostile>
         <limited><password>secret</password><profile>limited_readonly</profile></limited>

@@ -3,9 +3,8 @@
  */
 #include "postgres.h"
 
-#include "utils/builtins.h"
-
 #include "convert/names.h"
+#include "deparse/literal.h"
 #include "deparse/mutation.h"
 #include "exec/change_sql.h"
 #include "remote/hidden_rows.h"
@@ -50,7 +49,7 @@ check_merging(const WriteTarget *target, const ChangePlan *plan)
     }
 }
 
-/* Not every type has a literal, and so a constant is sent as an INSERT would send it. */
+/* A constant is encoded as for an INSERT, which also checks that it fits. */
 static List *
 assign_constant(const WriteTarget *target, ColumnWriter *column, const Const *constant, bool has_value)
 {
@@ -61,14 +60,7 @@ assign_constant(const WriteTarget *target, ColumnWriter *column, const Const *co
     if (has_value)
         writer_add(writer, &constant->constvalue, &constant->constisnull);
     for (int i = 0; i < list_length(column->wire); i++)
-    {
-        chc_bytes block = has_value ? writer_lone_value(writer, i) : (chc_bytes){};
-        size_t len = Min(block.len, MAX_SQL_BYTES);
-        char *hex = palloc0(2 * len + 1);
-
-        (void) hex_encode(block.data, len, hex);
-        values = lappend(values, spell("(SELECT v FROM format(Native, unhex('$1')))", has_value ? hex : "..."));
-    }
+        values = lappend(values, has_value ? (char *) lone_value_sql(writer_lone_value(writer, i)) : "...");
     return values;
 }
 

@@ -67,7 +67,7 @@ static const FixedSetting for_inserts[] = {
     {"deduplicate_insert", "disable"},
 };
 
-/* The change is done on every replica by then. A constant is sent as a subquery, which counts as nondeterministic. */
+/* The change is done on every replica by then. A constant may be sent as a subquery, which is nondeterministic. */
 static const FixedSetting for_changes[] = {
     {"mutations_sync", "2"},
     {"lightweight_deletes_sync", "2"},

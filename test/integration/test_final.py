@@ -123,3 +123,16 @@ def test_a_known_table_costs_one_query(db, embedded):
         return queries() - before - 1
 
     assert min(cost() for _ in range(10)) == 2
+
+
+def test_a_profile_cannot_weaken_it(db, embedded):
+    db.table("plain", "v Int8")
+    db.table("t", "k Int8, v Int8", engine="ReplacingMergeTree PARTITION BY v ORDER BY k")
+    for version in 1, 2:
+        db.remote(f"INSERT INTO t VALUES (1, {version})")
+    log_in(db, "pinned")
+    assert db.run("SELECT v FROM t WHERE v = 1") == []
+    log_in(db, "pinned_reader")
+    for _ in range(2):
+        assert 'setting "defer_partition_pruning_after_final"' in db.error("TABLE t").pgerror
+        assert db.run("TABLE plain") == []

@@ -2,6 +2,7 @@
 import itertools
 import json
 import random
+import re
 
 import pytest
 from nested_types import parse, random_object
@@ -109,6 +110,20 @@ def test_values_read_back_equal_or_are_refused(db):
                 assert db.value(f"SELECT left(concat(%s::{declared}), 9)", value) in error.pgerror, (remote, value)
         same = f"SELECT v = (%s)[id]::{declared} FROM (TABLE t OFFSET 0) t"
         assert db.run(same, values) == [(True,)] * len(values), (remote, declared)
+
+
+def test_an_update_stores_what_an_insert_does(db, embedded):
+    """With no more than the privileges on the table, unless only a table function can give the value."""
+    db.run("CREATE TYPE mood AS ENUM ('ok', 'sad')")
+    for remote, declared, fitting, _ in CASES:
+        needs_more = re.search(r"\bTime|Interval|Variant|Geometry|Dynamic|JSON", remote)
+        db.log_in_as("app" if needs_more else "writer")
+        db.table("t", f"id Int32, v {remote}", f"id int, v {declared}", "Memory")
+        for i, value in enumerate(fitting.split("|")):
+            db.run("INSERT INTO t VALUES (%s, %s); INSERT INTO t (id) VALUES (%s)", i, value, -1 - i)
+            db.run("UPDATE t SET v = %s WHERE id = %s", value, -1 - i)
+        stored = "SELECT hex(formatRow('RowBinary', v)) FROM t WHERE id {} 0 ORDER BY abs(id)"
+        assert db.remote(stored.format("<")) == db.remote(stored.format(">=")), (remote, declared)
 
 
 def test_clickhouse_prints_what_was_written(db):
