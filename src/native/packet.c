@@ -8,6 +8,10 @@
 #define MAX_PASSWORD_RULES 256 /* the server's own limit */
 #define LOG_TEXT_COLUMN 7
 
+/* Some older releases speak the protocol, but their FINAL can give rows that another partition has replaced. */
+#define OLDEST_MAJOR 26
+#define OLDEST_MINOR 3
+
 /* Passes over the fields that a layout lists: s for a string, v for a varint, 1 or 8 for that many bytes. */
 static int
 skip_fields(chc_input *in, const char *layout, chc_error *err)
@@ -57,6 +61,19 @@ unexpected(uint64_t kind, chc_error *err)
     return chc_fail(err, CHC_ERR_PROTOCOL, "unexpected packet of type %" PRIu64, kind);
 }
 
+static int
+check_version(const chc_version *version, uint64_t revision, chc_error *err)
+{
+    if (version->major < OLDEST_MAJOR || (version->major == OLDEST_MAJOR && version->minor < OLDEST_MINOR))
+        return chc_fail(err, CHC_ERR_UNSUPPORTED,
+                        "ClickHouse %" PRIu64 ".%" PRIu64 " is too old: version %d.%d or later is needed",
+                        version->major, version->minor, OLDEST_MAJOR, OLDEST_MINOR);
+    if (revision < CHC_REVISION)
+        return chc_fail(err, CHC_ERR_UNSUPPORTED, "the server speaks protocol revision %" PRIu64 ", and %d is needed",
+                        revision, CHC_REVISION);
+    return CHC_OK;
+}
+
 int
 chc_receive_hello(chc_client *client, chc_error *err)
 {
@@ -73,11 +90,7 @@ chc_receive_hello(chc_client *client, chc_error *err)
     CHC_TRY(chc_take_varint(in, &version->major, err));
     CHC_TRY(chc_take_varint(in, &version->minor, err));
     CHC_TRY(chc_take_varint(in, &revision, err));
-    if (revision < CHC_REVISION)
-        return chc_fail(err, CHC_ERR_UNSUPPORTED,
-                        "ClickHouse %" PRIu64 ".%" PRIu64 " is too old: it speaks protocol revision %" PRIu64
-                        ", and %d is needed",
-                        version->major, version->minor, revision, CHC_REVISION);
+    CHC_TRY(check_version(version, revision, err));
     CHC_TRY(skip_fields(in, "ss", err)); /* time zone, display name */
     CHC_TRY(chc_take_varint(in, &version->patch, err));
     CHC_TRY(chc_take_varint(in, &nrules, err));

@@ -12,6 +12,8 @@
 #define UNFINISHED 341
 #define THROW_IF 395
 #define DECIMAL_OVERFLOW 407
+#define USER_EXPIRED 720
+#define TCP_CONNECTION_LIMIT_REACHED 749
 
 int exception_sqlstate(const chc_exception *exception);
 char *exception_message(const chc_exception *exception);

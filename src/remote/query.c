@@ -272,6 +272,9 @@ can_reconnect(const RemoteQuery *query, const chc_error *err)
 {
     const Connection *conn = query->conn;
 
+    if (err->code == CHC_ERR_SERVER) /* these end a session that is too old, before its query starts */
+        return is_repeatable(query) && (conn->client.exception.code == TCP_CONNECTION_LIMIT_REACHED ||
+                                        conn->client.exception.code == USER_EXPIRED);
     return err->code == CHC_ERR_IO && is_repeatable(query) &&
            (!conn->socket.has_timed_out || list_length(conn->options.endpoints) > 1);
 }

@@ -166,7 +166,7 @@ save_session(const uint8_t *rows, size_t len)
     put_block_head(&header, block.ncolumns, 0);
     for (size_t i = 0; i < block.ncolumns; i++)
         chc_put_column_start(&header, bytes_of("c"), block.columns[i].type->name);
-    put_hello(&script, CHC_REVISION);
+    put_hello(&script, 26, 3, CHC_REVISION);
     put_framed(&script, CHC_SERVER_DATA, &header);
     chc_put(&script, others.data, others.len);
     put_framed(&script, CHC_SERVER_DATA, &data);
@@ -187,7 +187,7 @@ save_log(const char *type)
 {
     chc_output script = new_output();
 
-    put_hello(&script, CHC_REVISION);
+    put_hello(&script, 26, 3, CHC_REVISION);
     put_log(&script, type);
     save_seed((chc_bytes) CHC_BYTES("\x10\0\1"), contents(&script));
     chc_output_free(&script);

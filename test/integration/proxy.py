@@ -50,13 +50,13 @@ class Proxy(Listener):
         self.from_client = bytearray()
         self.fatal_words = None  # a client that sends them is heard, and cut off without an answer
         self.fatalities = 0
-        self.forgotten = set()
+        self.forgotten = {}
         self.is_frozen = False
         super().__init__()
 
-    def forget_connections(self):
+    def forget_connections(self, farewell=b""):
         """As a server does that restarts behind a firewall: each ends only when its client next sends."""
-        self.forgotten.update(self.sockets)
+        self.forgotten = dict.fromkeys(self.sockets, farewell)
 
     def freeze(self):
         self.is_frozen = True
@@ -79,6 +79,7 @@ class Proxy(Listener):
                 if self.is_frozen:
                     return
                 if source in self.forgotten:
+                    source.sendall(self.forgotten[source])
                     break
                 if is_up and self.fatal_words and self.fatal_words in data:
                     self.fatalities += 1

@@ -150,6 +150,11 @@ def test_a_connection_that_dies_without_a_word_is_replaced(db, proxy, statement,
     assert db.value(TOTAL) == total
 
 
+def test_a_session_that_the_server_finds_too_old_is_replaced(db, proxy):
+    proxy.forget_connections(b"\x02" + (749).to_bytes(4, "little") + b"\x00\x05limit\x00\x00")
+    assert db.value(TOTAL) == 499500 and proxy.accepted == 2
+
+
 def test_a_connection_that_dies_before_the_commit_is_replaced(db, proxy):
     db.run("BEGIN; INSERT INTO t VALUES (1)")
     proxy.forget_connections()

@@ -52,11 +52,12 @@ put_shared_value(chc_output *wire, chc_bytes value)
 }
 
 void
-put_hello(chc_output *wire, uint64_t revision)
+put_hello(chc_output *wire, uint64_t major, uint64_t minor, uint64_t revision)
 {
     chc_put_varint(wire, CHC_SERVER_HELLO);
     chc_put_string(wire, "ClickHouse");
-    chc_put(wire, "\x12\x10", 2);
+    chc_put_varint(wire, major);
+    chc_put_varint(wire, minor);
     chc_put_varint(wire, revision);
     chc_put_string(wire, "UTC");
     chc_put_string(wire, "host");

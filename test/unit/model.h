@@ -13,7 +13,7 @@ void put_column_head(chc_output *wire, const char *type);
 void put_shared_value(chc_output *wire, chc_bytes value);
 
 /* Packets. The log has one line, "hi!", in columns that claim to be of the type. */
-void put_hello(chc_output *wire, uint64_t revision);
+void put_hello(chc_output *wire, uint64_t major, uint64_t minor, uint64_t revision);
 void put_log(chc_output *wire, const char *type);
 
 /* Has a column of each flat layout. `values` gets what list_values must give for it. */

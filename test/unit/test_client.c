@@ -17,7 +17,7 @@ start(void)
     script = new_output();
     expected = new_output();
     got = new_output();
-    put_hello(&script, CHC_REVISION + 20);
+    put_hello(&script, 27, 1, CHC_REVISION + 20);
 }
 
 static void
@@ -236,8 +236,17 @@ TEST(other_servers_are_named)
 {
     start();
     chc_output_clear(&script);
-    put_hello(&script, 54412);
+    put_hello(&script, 18, 16, 54412);
     CHECK(log_in(script.len) == CHC_ERR_UNSUPPORTED && strstr(err.message, "18.16 is too old") != NULL);
+    chc_output_clear(&script);
+    put_hello(&script, 26, 2, CHC_REVISION);
+    CHECK(log_in(script.len) == CHC_ERR_UNSUPPORTED && strstr(err.message, "26.3 or later") != NULL);
+    chc_output_clear(&script);
+    put_hello(&script, 26, 3, CHC_REVISION - 1);
+    CHECK(log_in(script.len) == CHC_ERR_UNSUPPORTED && strstr(err.message, "revision 54463") != NULL);
+    chc_output_clear(&script);
+    put_hello(&script, 26, 3, CHC_REVISION);
+    CHECK(log_in(script.len) == CHC_OK);
     chc_output_clear(&script);
     chc_put(&script, "HTTP/1.1 400", 12);
     check_refused("speaks HTTP");
