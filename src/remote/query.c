@@ -309,13 +309,12 @@ begin(Request *request, bool is_statement)
     {
         MemoryContextSwitchTo(caller);
 
-        bool retries = err.code == CHC_ERR_SERVER && can_retry(query->conn, request);
+        bool reconnects = !has_reconnected && can_reconnect(query, &err);
+        bool retries = reconnects || (err.code == CHC_ERR_SERVER && can_retry(query->conn, request));
 
-        if (!has_reconnected && can_reconnect(query, &err))
-        {
+        has_reconnected |= reconnects;
+        if (reconnects)
             pool_note_loss(query->conn);
-            retries = has_reconnected = true;
-        }
         if (request->is_withdrawn || (!retries && withdraw(query, &err)))
         {
             MemoryContextDelete(context);
