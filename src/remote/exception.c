@@ -44,6 +44,7 @@ static const KnownCode known_codes[] = {
     {8, ERRCODE_UNDEFINED_COLUMN, column_hint},               /* THERE_IS_NO_COLUMN */
     {15, ERRCODE_DUPLICATE_COLUMN, NULL},                     /* DUPLICATE_COLUMN */
     {16, ERRCODE_UNDEFINED_COLUMN, column_hint},              /* NO_SUCH_COLUMN_IN_TABLE */
+    {32, ERRCODE_CONNECTION_FAILURE, NULL},                   /* ATTEMPT_TO_READ_AFTER_EOF */
     {36, ERRCODE_INVALID_PARAMETER_VALUE, NULL},              /* BAD_ARGUMENTS */
     {38, ERRCODE_INVALID_DATETIME_FORMAT, NULL},              /* CANNOT_PARSE_DATE */
     {41, ERRCODE_INVALID_DATETIME_FORMAT, NULL},              /* CANNOT_PARSE_DATETIME */
@@ -98,6 +99,7 @@ static const KnownCode known_codes[] = {
     {469, ERRCODE_CHECK_VIOLATION, NULL},                     /* VIOLATED_CONSTRAINT */
     {497, ERRCODE_INSUFFICIENT_PRIVILEGE, NULL},              /* ACCESS_DENIED */
     {516, ERRCODE_INVALID_PASSWORD, NULL},                    /* AUTHENTICATION_FAILED */
+    {904, ERRCODE_CONNECTION_FAILURE, NULL},                  /* TOO_MANY_UNAVAILABLE_SHARDS */
     {999, ERRCODE_CONNECTION_FAILURE, NULL},                  /* KEEPER_EXCEPTION */
 };
 
@@ -127,6 +129,8 @@ exception_message(const chc_exception *exception)
     char *message = printable(exception->message, MAX_MESSAGE);
     char *trace = strstr(message, ", Stack trace ("); /* in the text of a failed mutation */
 
+    if (trace == NULL)
+        trace = strstr(message, ". Stack trace:\n"); /* from a shard */
     if (trace != NULL)
         *trace = '\0';
     (void) skip_prefix(&message, MESSAGE_PREFIX);

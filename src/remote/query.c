@@ -236,6 +236,7 @@ send_and_receive(RemoteQuery *query, const Request *request, chc_error *err)
         .final = request->final,
         .aggregates = request->aggregates,
         .keeps_join_order = request->keeps_join_order,
+        .reads_tables = request->has_user_settings,
         .of_user = request->login != NULL       ? request->login->options.settings
                    : request->has_user_settings ? user_settings(conn->options.settings)
                                                 : NIL,

@@ -89,6 +89,9 @@ static const char *const optional[] = {
     "send_profile_events",
 
     "query_plan_optimize_join_order_limit",
+
+    /* A Distributed table behind a view may have its own skip_unavailable_shards, which wins over our zero. */
+    "max_skip_unavailable_shards_ratio",
 };
 
 static_assert(OPTIONAL_AGGREGATES == 1 << lengthof(optional), "the bit must follow those of the optional settings");
@@ -123,8 +126,13 @@ choose_settings(chc_query *query, const SettingNeeds *needs, unsigned refused)
 {
     static const char *const methods[] = {[CHC_COMP_NONE] = "NONE", [CHC_COMP_LZ4] = "LZ4", [CHC_COMP_ZSTD] = "ZSTD"};
     const char *sends_counters = refused == 0 ? "0" : NULL; /* not worth a second refusal */
-    const char *values[lengthof(optional)] = {
-        methods[needs->compression], needs->final, "0", "0", sends_counters, needs->keeps_join_order ? "0" : NULL};
+    const char *values[lengthof(optional)] = {methods[needs->compression],
+                                              needs->final,
+                                              "0",
+                                              "0",
+                                              sends_counters,
+                                              needs->keeps_join_order ? "0" : NULL,
+                                              needs->reads_tables && refused == 0 ? "0.000001" : NULL};
     size_t most = list_length(needs->of_user) + lengthof(required) + lengthof(for_aggregates) + lengthof(for_inserts) +
                   lengthof(for_changes) + lengthof(optional) + lengthof(for_final);
     chc_setting *next = palloc(most * sizeof(*next));

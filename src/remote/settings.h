@@ -13,7 +13,7 @@ enum
 {
     OPTIONAL_COMPRESSION = 1 << 0,
     OPTIONAL_FINAL = 1 << 1,
-    OPTIONAL_AGGREGATES = 1 << 6, /* never left out of a query that aggregates: PostgreSQL must aggregate instead */
+    OPTIONAL_AGGREGATES = 1 << 7, /* never left out of a query that aggregates: PostgreSQL must aggregate instead */
 };
 
 typedef struct FixedSetting
@@ -36,6 +36,7 @@ typedef struct SettingNeeds
     const char *final; /* the value of that setting, or NULL */
     bool aggregates;
     bool keeps_join_order;
+    bool reads_tables;   /* and not just the catalog */
     const List *of_user; /* of chc_setting, in the database's encoding */
 } SettingNeeds;
 

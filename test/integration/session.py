@@ -5,7 +5,7 @@ import time
 import psycopg2
 import pytest
 
-from tools.postgres import PORT
+from tools.postgres import PORT, SANITIZE
 
 REMOTE_DB = "chc_fdw_test"
 LENIENT = dict.fromkeys(
@@ -134,4 +134,6 @@ class Session:
         return self.value("SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'chc_fdw connection'")
 
     def memory_kb(self, field):
+        if SANITIZE:
+            pytest.skip("ASan holds on to freed memory")
         return self.value(f"SELECT substring(pg_read_file('/proc/self/status') FROM '{field}:\\s*(\\d+)')::int")

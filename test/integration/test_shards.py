@@ -165,6 +165,27 @@ def test_a_table_cannot_ask_to_skip_a_shard(db, second):
             assert db.error(sql).pgcode == "08006"
 
 
+def test_nor_can_a_table_behind_a_view_or_a_query(db, second):
+    spread(db, second, settings="SETTINGS skip_unavailable_shards = 1")
+    db.view("v", "id int", "SELECT * FROM t")
+    db.run("CREATE FOREIGN TABLE q (id int) SERVER ch OPTIONS (query 'SELECT * FROM t')")
+    second.kill()
+    assert db.error("TABLE v").pgcode == db.error("TABLE q").pgcode == "08006"
+
+
+def test_an_insert_does_not_skip_a_shard_that_lacks_the_table(db, second):
+    spread(db, second, settings="SETTINGS skip_unavailable_shards = 1")
+    second.sql(f"DROP TABLE {REMOTE_DB}.part")
+    assert 'may have stored some or all of the rows for "t"' in db.error("INSERT INTO t VALUES (1), (2)").pgerror
+
+
+def test_a_shards_error_has_no_stack_trace(db, second):
+    spread(db, second)
+    second.sql(f"ALTER TABLE {REMOTE_DB}.part ADD CONSTRAINT positive CHECK id > 0")
+    error = db.error("INSERT INTO t VALUES (-1)")
+    assert error.pgcode == "23514" and "Stack trace" not in error.pgerror
+
+
 def test_a_shard_that_lacks_the_table_is_not_skipped(db, second):
     spread(db, second)
     db.log_in_as("skipping")
@@ -190,7 +211,7 @@ def test_a_shard_is_lost_during_a_read(db, second, user):
     db.log_in_as(user)
     assert db.run("BEGIN; DECLARE c CURSOR FOR TABLE t; FETCH 1 FROM c")
     second.kill()
-    assert f"127.0.0.1:{second.port}" in db.error("MOVE ALL FROM c").pgerror
+    assert db.error("MOVE ALL FROM c").pgcode == "08006"
 
 
 @pytest.mark.parametrize("user", ["app", "skipping"])
@@ -223,7 +244,7 @@ def test_a_shard_is_lost_during_the_commit(db, second, user):
     killer.start()
     error = db.error("COMMIT")
     killer.join()
-    assert 'may have stored some or all of the rows for "t"' in error.pgerror
+    assert error.pgcode == "08007" and 'may have stored some or all of the rows for "t"' in error.pgerror
 
 
 @pytest.mark.parametrize("settings", ["", "prefer_localhost_replica 0"])
