@@ -214,7 +214,7 @@ check_local_column(Check *check, Form_pg_attribute column)
     char *name = NameStr(column->attname);
     const char *remote_name = column_options(relid, column->attnum).column_name;
     int index = find_name(remote_name, check->names);
-    const RemoteColumn *remote = index >= 0 ? list_nth(check->columns, index) : NULL;
+    const RemoteColumn *remote = check->columns != NIL && index >= 0 ? list_nth(check->columns, index) : NULL;
     const chc_type *type = remote != NULL ? column_type(remote) : probe_column(check, remote_name);
 
     if (type == NULL)

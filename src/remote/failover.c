@@ -114,7 +114,9 @@ raise_failures(const char *server_name, const Failure *failures, int count)
 Place
 next_host(const Connection *conn)
 {
-    return (Place){.host = (conn->place.host + 1) % list_length(conn->options.endpoints)};
+    int next = conn->place.host + 1;
+
+    return (Place){.host = next < list_length(conn->options.endpoints) ? next : 0};
 }
 
 Connection *

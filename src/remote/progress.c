@@ -89,11 +89,9 @@ attach_boards(void)
 static void
 show(const ProgressEntry *entry, const Progress *progress)
 {
-    slock_t *lock = &own_board->lock;
-
-    SpinLockAcquire(lock);
+    SpinLockAcquire(&own_board->lock);
     *entry->shown = *progress;
-    SpinLockRelease(lock);
+    SpinLockRelease(&own_board->lock);
 }
 
 void
@@ -117,7 +115,9 @@ progress_start(const char *server_name, const char *query_id)
     Progress progress = {.pid = MyProcPid, .userid = GetSessionUserId(), .started_at = GetCurrentTimestamp()};
 
     attach_boards();
-    for (int i = 0; own_board != NULL && entry->shown == NULL && i < QUERIES_PER_BACKEND; i++)
+    if (own_board == NULL)
+        return entry;
+    for (int i = 0; entry->shown == NULL && i < QUERIES_PER_BACKEND; i++)
         if (own_board->queries[i].pid == 0)
             entry->shown = &own_board->queries[i];
     if (entry->shown == NULL)

@@ -10,80 +10,12 @@
 #include "convert/varlena.h"
 #include "remote/exception.h"
 #include "remote/pool.h"
-#include "remote/progress.h"
-#include "remote/query.h"
+#include "remote/query_state.h"
 #include "remote/quote.h"
 #include "remote/user_settings.h"
 
 #define MAX_LOG_LINE 4096
 #define END_GRACE_MS 5
-#define NOTABLE_PAUSE_MS 1000
-
-struct RemoteQuery
-{
-    MemoryContext context; /* the parent of the connection's */
-    Connection *conn;      /* NULL after an error */
-    Request *request;      /* NULL unless it may be withdrawn, as others need not outlive the start */
-    QueryStats stats;      /* the counts are the connection's for as long as there is one */
-    ProgressEntry *progress;
-    const char *sql; /* NULL if errors may not quote it */
-    Purpose purpose;
-    const List *settings; /* the user's, at the start */
-    bool is_statement;    /* run for its effect, whatever that is */
-    chc_packet packet;    /* the last one received */
-    size_t ncolumns;      /* of the header */
-    bool is_ahead;        /* query_next has yet to look at the packet */
-    bool is_withdrawn;
-    bool is_secret;
-    bool has_own_patience; /* and not that of receive_timeout */
-    TimestampTz heard_at;  /* when the last packet was taken */
-    long longest_pause_ms; /* in which the caller took none */
-};
-
-static void
-show_remote_sql(void *arg)
-{
-    const RemoteQuery *query = arg;
-
-    if (query->sql != NULL)
-        errcontext("remote SQL: %s", query->sql);
-}
-
-static const char *
-hint_for(const RemoteQuery *query, const chc_error *err)
-{
-    if (query->conn->socket.has_timed_out)
-        return query->has_own_patience ? NULL : "The option \"receive_timeout\" sets how long a server may be silent.";
-    if (query->purpose != PURPOSE_READ || query->longest_pause_ms < NOTABLE_PAUSE_MS ||
-        (err->code != CHC_ERR_IO && err->code != CHC_ERR_PROTOCOL))
-        return NULL;
-    return psprintf("The result was not read for %ld s. ClickHouse drops one after its setting send_timeout.",
-                    query->longest_pause_ms / 1000);
-}
-
-static void
-raise_failure(RemoteQuery *query, const chc_error *err)
-{
-    const Connection *conn = query->conn;
-    ErrorContextCallback context = {.previous = error_context_stack, .callback = show_remote_sql, .arg = query};
-
-    error_context_stack = &context;
-    if (err->code == CHC_ERR_SERVER)
-    {
-        explain_refused_setting(&conn->client.exception, conn->server_name);
-        explain_refused_user_setting(&conn->client.exception, query->settings, conn->server_name);
-        if (query->is_secret)
-            raise_exception_secretly(&conn->client.exception, conn->server_name);
-    }
-    if (err->code == CHC_ERR_IO)
-        pool_note_loss(conn);
-    if (query->is_statement && (err->code == CHC_ERR_IO || err->code == CHC_ERR_PROTOCOL))
-        ereport(ERROR, errcode(ERRCODE_TRANSACTION_RESOLUTION_UNKNOWN),
-                errmsg("lost the connection to server \"%s\": %s", conn->server_name, describe_error(err)),
-                errdetail("ClickHouse may have run some or all of the statement, or yet do so."));
-    connection_raise(conn, err, hint_for(query, err));
-    error_context_stack = context.previous;
-}
 
 static bool
 withdraw(RemoteQuery *query, const chc_error *err)
@@ -322,7 +254,7 @@ begin(Request *request, bool is_statement)
             return NULL;
         }
         if (!retries)
-            raise_failure(query, &err);
+            raise_query_failure(query, &err);
         hang_up(query);
         MemoryContextSwitchTo(context);
     }
@@ -340,7 +272,7 @@ query_start(Request *request)
     if (query != NULL && !request->is_verbatim && query->ncolumns != request->ncolumns)
     {
         chc_set_error(&err, CHC_ERR_PROTOCOL, "the result does not have the %zu columns asked for", request->ncolumns);
-        raise_failure(query, &err);
+        raise_query_failure(query, &err);
     }
     return query;
 }
@@ -362,7 +294,7 @@ advance(RemoteQuery *query, int (*take)(RemoteQuery *, chc_error *))
     PG_TRY();
     {
         if (take(query, &err) != CHC_OK && !withdraw(query, &err))
-            raise_failure(query, &err);
+            raise_query_failure(query, &err);
     }
     PG_CATCH();
     {
@@ -433,7 +365,7 @@ query_send(RemoteQuery *query, chc_bytes frames)
     chc_error err;
 
     if (send_block(query, "", frames, &err) != CHC_OK)
-        raise_failure(query, &err);
+        raise_query_failure(query, &err);
 }
 
 void
@@ -445,7 +377,7 @@ query_finish(RemoteQuery *query)
     while (status == CHC_OK && query->conn->busy)
         status = receive(query, &err);
     if (status != CHC_OK)
-        raise_failure(query, &err);
+        raise_query_failure(query, &err);
 }
 
 QueryStats
