@@ -23,6 +23,10 @@ MIGRATION = f"""
     ALTER SERVER ch OPTIONS (compression 'zstd', connect_timeout '5s', commit_timeout '1min', send_keys 'false',
                              updatable 'false', write_mode 'immediate', settings $$log_comment 'a, ''b'' c'$$);
     ALTER USER MAPPING FOR postgres SERVER ch OPTIONS (password_required 'false');
+    CREATE SERVER secure FOREIGN DATA WRAPPER chc_fdw OPTIONS (
+        host '127.0.0.1:1, [::1]', port '2', secure 'on', sslrootcert 'missing.pem', min_tls_version 'TLSv1.3',
+        receive_timeout '1min', keepalives 'on', keepalives_idle '9', keepalives_interval '2', keepalives_count '3');
+    CREATE USER MAPPING FOR alice SERVER secure OPTIONS (sslcert 'missing.pem', sslkey 'missing.key', sslpassword 'x');
     CREATE SCHEMA app;
     CREATE TYPE app.kind AS ENUM ('a', 'b');
     CREATE FOREIGN TABLE draft (key smallint, place text, gone date) SERVER ch;
