@@ -20,6 +20,7 @@
 #include "exec/import_types.h"
 #include "remote/exception.h"
 #include "remote/quote.h"
+#include "rewrite/build.h"
 
 typedef struct Check
 {
@@ -297,13 +298,8 @@ find_differences(Account account, Relation table)
     if (!load_columns(&check))
         return check.findings;
     for (int i = 0; i < RelationGetNumberOfAttributes(table); i++)
-    {
-        Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), i);
-
-        if (!column->attisdropped &&
-            (column->attgenerated == '\0' || column->attgenerated == ATTRIBUTE_GENERATED_STORED))
-            check_local_column(&check, column);
-    }
+        if (is_remote_column(TupleDescAttr(RelationGetDescr(table), i)))
+            check_local_column(&check, TupleDescAttr(RelationGetDescr(table), i));
     foreach(cell, undeclared_columns(&check))
         report_undeclared(&check, lfirst(cell));
     return check.findings;

@@ -67,8 +67,7 @@ mark_nulled(Node *expression, List *joins)
     return expression;
 }
 
-/* The planner needs an entry in the range table for each outer or anti join. Like its own semi joins, ours have none.
- */
+/* The planner needs a range table entry for each outer or anti join. Like its own semi joins, ours have none. */
 static Joins
 complete_joins(Query *query, FromExpr *from)
 {

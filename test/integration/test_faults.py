@@ -144,7 +144,7 @@ def test_a_cut_stalled_or_damaged_stream_gives_the_right_answer_or_an_error(db, 
         assert db.run(query) == right
         length = len(proxy.from_server)
         failures = {"cut": set(), "flip": set(), "stall": set()}
-        for kind in ["cut", "flip"] * 40 + ["stall"] * 3:
+        for kind in ["cut", "flip"] * 40 + ["stall"] * 12:
             proxy.fault = (kind, rng.randrange(length if kind != "stall" else 4000))
             db.use_port(proxy.port)  # drops the pooled connection
             try:
