@@ -3,7 +3,6 @@ import contextlib
 import os
 import random
 import re
-import statistics
 
 import pytest
 from differential.changes import Changes, random_change
@@ -16,7 +15,7 @@ from differential.tables import LOCAL, PLAIN, TABLES, create_tables, distribute,
 
 SEED = os.environ.get("DIFFERENTIAL_SEED", "1")
 QUERIES = int(os.environ.get("DIFFERENTIAL_QUERIES", 120))
-MIN_SHARE_SENT_WHOLE = 0.3
+MIN_SENT_WHOLE = 5  # of each shape
 ICU_COLLATION = "en-US-x-icu"
 
 
@@ -81,8 +80,8 @@ def test_default_user(runner, collations):
     unused = runner.db.run("SELECT name || ' ' || arguments FROM chc_fdw_rules() WHERE uses = 0 AND name !~ '^chc_'")
     if unused:
         pytest.fail("No query used these rules:\n" + "\n".join(rule for (rule,) in unused), pytrace=False)
-    shares = {shape: statistics.mean(sent) for shape, sent in runner.sent_whole.items()}
-    assert min(shares.values()) >= MIN_SHARE_SENT_WHOLE, shares
+    counts = {shape: sum(sent) for shape, sent in runner.sent_whole.items()}
+    assert min(counts.values()) >= MIN_SENT_WHOLE, str(counts)
 
 
 @pytest.mark.parametrize("mode", ["icu", "contrary", "contrary_reader"])

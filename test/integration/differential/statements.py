@@ -272,5 +272,5 @@ def sweep_statements(collations):
 
     for template in (template for line in WINDOWS for template in line):
         yield functools.partial(make, RandomStatement.window, template)
-    for shape in 6 * list(RandomStatement.SHAPES):
+    for shape in 20 * list(RandomStatement.SHAPES):
         yield functools.partial(make, shape)
