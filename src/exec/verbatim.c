@@ -70,9 +70,10 @@ static RemoteQuery *
 start_query(Account account, const char *sql, int ncolumns)
 {
     Login login = pool_login(account);
-    VerbatimRequest sent = {{.login = &login, .sql = sql, .is_verbatim = true, .amend = try_stricter},
-                            {.name = "readonly", .value = "2"},
-                            false};
+    VerbatimRequest sent = {
+        {.login = &login, .sql = sql, .has_user_settings = true, .is_verbatim = true, .amend = try_stricter},
+        {.name = "readonly", .value = "2"},
+        false};
     const chc_setting *given = find_setting(login.options.settings, sent.read_only.name);
 
     if (login.pool->is_read_only || (given != NULL && strcmp(given->value, "1") == 0))

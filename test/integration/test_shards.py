@@ -171,6 +171,7 @@ def test_nor_can_a_table_behind_a_view_or_a_query(db, second):
     db.run("CREATE FOREIGN TABLE q (id int) SERVER ch OPTIONS (query 'SELECT * FROM t')")
     second.kill()
     assert db.error("TABLE v").pgcode == db.error("TABLE q").pgcode == "08006"
+    assert db.error("SELECT * FROM chc_fdw_query('ch', 'SELECT id FROM t') AS t (id int)").pgcode == "08006"
 
 
 def test_an_insert_does_not_skip_a_shard_that_lacks_the_table(db, second):
