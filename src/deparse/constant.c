@@ -65,18 +65,22 @@ is_any_text_exact(void)
     return GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_LATIN1;
 }
 
+const char *
+binary_literal(chc_bytes bytes)
+{
+    char *hex = palloc0(2 * bytes.len + 1);
+
+    (void) hex_encode(bytes.data, bytes.len, hex);
+    return spell("unhex('$1')", hex);
+}
+
 static Value
 string_value(Scope *scope, const Const *constant, Oid type)
 {
     chc_bytes bytes = constant_bytes(constant);
 
     if (type == BYTEAOID)
-    {
-        char *hex = palloc0(2 * bytes.len + 1);
-
-        (void) hex_encode(bytes.data, bytes.len, hex);
-        return new_value(spell("unhex('$1')", hex), type, false);
-    }
+        return new_value(binary_literal(bytes), type, false);
 
     char *text = pnstrdup(bytes.data, bytes.len);
 

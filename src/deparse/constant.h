@@ -9,6 +9,7 @@
 
 Value constant_value(Scope *scope, const Const *constant);
 Value null_value(Oid type);
+const char *binary_literal(chc_bytes bytes);
 
 static inline bool
 is_null_constant(Value value)

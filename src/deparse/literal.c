@@ -4,11 +4,10 @@
  */
 #include "postgres.h"
 
-#include "utils/builtins.h"
-
 #include "convert/allocator.h"
 #include "convert/encoder.h"
 #include "convert/names.h"
+#include "deparse/constant.h"
 #include "deparse/literal.h"
 #include "deparse/scope.h"
 #include "native/column.h"
@@ -20,11 +19,7 @@
 static const char *
 bytes_sql(chc_bytes bytes)
 {
-    size_t len = Min(bytes.len, MAX_SQL_BYTES);
-    char *hex = palloc0(2 * len + 1);
-
-    (void) hex_encode(bytes.data, len, hex);
-    return spell("unhex('$1')", hex);
+    return binary_literal((chc_bytes){bytes.data, Min(bytes.len, MAX_SQL_BYTES)});
 }
 
 static const char *

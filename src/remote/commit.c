@@ -19,9 +19,7 @@
 static int
 patience_for(const Destination *destination)
 {
-    int timeout = destination->login.options.commit_timeout_ms;
-
-    return StatementTimeout > 0 && (timeout == 0 || StatementTimeout < timeout) ? StatementTimeout : timeout;
+    return shorter_timeout(StatementTimeout, destination->login.options.commit_timeout_ms);
 }
 
 static RemoteQuery *

@@ -302,10 +302,8 @@ Login
 impatient_login(const Login *login, int patience_ms)
 {
     Login copy = *login;
-    int *timeout_ms = &copy.options.connect_timeout_ms;
 
-    if (patience_ms > 0 && (*timeout_ms == 0 || patience_ms < *timeout_ms))
-        *timeout_ms = patience_ms;
+    copy.options.connect_timeout_ms = shorter_timeout(patience_ms, login->options.connect_timeout_ms);
     return copy;
 }
 

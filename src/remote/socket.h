@@ -38,6 +38,13 @@ typedef struct Socket
 int socket_connect(Socket *sock, const SockAddr *address, const Keepalives *keepalives, chc_error *err);
 int socket_start_tls(Socket *sock, const char *host, const TlsOptions *options, chc_error *err);
 
+/* Of two, where 0 is no limit. */
+static inline int
+shorter_timeout(int a_ms, int b_ms)
+{
+    return a_ms > 0 && (b_ms == 0 || a_ms < b_ms) ? a_ms : b_ms;
+}
+
 /* I/O fails once this much time has passed. 0 means never. */
 void socket_set_timeout(Socket *sock, int timeout_ms);
 
