@@ -122,7 +122,10 @@ def test_an_update_stores_what_an_insert_does(db, embedded):
         for i, value in enumerate(fitting.split("|")):
             db.run("INSERT INTO t VALUES (%s, %s); INSERT INTO t (id) VALUES (%s)", i, value, -1 - i)
             db.run("UPDATE t SET v = %s WHERE id = %s", value, -1 - i)
-        stored = "SELECT hex(formatRow('RowBinary', v)) FROM t WHERE id {} 0 ORDER BY abs(id)"
+        form = "hex(formatRow('RowBinary', v))"
+        if re.search("JSON|Dynamic", remote):  # an object's paths come in an order that changes from query to query
+            form = f"arraySort(extractAll({form}, '..')), toJSONString(v)"
+        stored = f"SELECT {form} FROM t WHERE id {{}} 0 ORDER BY abs(id)"
         assert db.remote(stored.format("<")) == db.remote(stored.format(">=")), (remote, declared)
 
 
